@@ -1,0 +1,1 @@
+"""Dask map-reduce, progress events, the jit wrapper and random streams."""

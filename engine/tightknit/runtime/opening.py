@@ -1,0 +1,46 @@
+"""Open the runtime that the options ask for, and clean up after it."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+from uuid import uuid4
+
+from threadpoolctl import threadpool_limits
+from upath import UPath
+
+from tightknit.runtime.mapreduce import Runtime
+from tightknit.runtime.threads import Threads
+
+
+@contextmanager
+def open_runtime(
+    cluster: Any = None, workers: int | None = None, scratch: str | os.PathLike[str] | None = None
+) -> Iterator[Runtime]:
+    with ExitStack() as stack:
+
+        @cache
+        def scratch_folder() -> UPath:
+            folder = (UPath(scratch or tempfile.gettempdir()) / f"tightknit-{uuid4().hex}").absolute()
+            folder.mkdir(mode=0o700, parents=True)
+            stack.callback(_clear, folder)
+            return folder
+
+        # The tasks fill the cores already, and BLAS rounds differently on more threads.
+        stack.enter_context(threadpool_limits(1, user_api="blas"))
+        if cluster is None:
+            from dask.system import CPU_COUNT
+
+            yield Threads(workers or CPU_COUNT, scratch_folder)
+        else:
+            from tightknit.runtime.cluster import Cluster
+            from tightknit.runtime.connect import connected
+
+            yield Cluster(stack.enter_context(connected(cluster, workers)), scratch_folder)
+
+
+def _clear(folder: UPath) -> None:
+    if folder.exists():
+        folder.fs.rm(folder.path, recursive=True)
