@@ -1,0 +1,1 @@
+"""The graph: CSR, names, partitions and the Zarr store."""

@@ -1,0 +1,1 @@
+"""Folders that are committed atomically and checksummed, on disk or in an object store."""

@@ -1,0 +1,68 @@
+"""Paths on disk and URLs of object stores, treated alike."""
+
+import os
+import shutil
+from pathlib import Path
+
+from upath import UPath
+
+from tightknit.errors import InputError
+
+Address = str | os.PathLike[str] | UPath
+
+
+def place(address: Address) -> UPath:
+    """The absolute path or URL, which means the same to every worker."""
+    try:
+        path = UPath(address)
+        _ = path.fs
+    except ImportError as error:
+        raise InputError(f"{address} needs a library that is not installed: {error}.") from error
+    except ValueError as error:
+        raise InputError(f"{address} is neither a path nor a URL that tightknit can open.") from error
+    return UPath(Path(path.path).expanduser().resolve()) if is_local(path) else path
+
+
+def is_local(path: UPath) -> bool:
+    return path.protocol in ("", "file", "local")
+
+
+def files_under(folder: UPath) -> list[str]:
+    """The names of all files below `folder`, relative to it and sorted."""
+    root = folder.path.rstrip("/")
+    folder.fs.invalidate_cache()
+    return sorted(name[len(root) + 1 :] for name in folder.fs.find(root))
+
+
+def remove(path: UPath) -> None:
+    if path.exists():
+        path.fs.rm(path.path, recursive=True)
+
+
+def link_or_copy(source: UPath, target: UPath) -> None:
+    """Give `target` the content of `source`, as a hard link where the file system allows one."""
+    if is_local(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.unlink(missing_ok=True)
+    if is_local(source) and is_local(target):
+        try:
+            os.link(source.path, target.path)
+        except OSError:
+            shutil.copyfile(source.path, target.path)
+    elif source.fs == target.fs:
+        source.fs.cp_file(source.path, target.path)
+    else:
+        target.write_bytes(source.read_bytes())
+
+
+def write_whole(path: UPath, content: bytes) -> None:
+    """Write a file that readers see whole or not at all. An object store's writes are so already."""
+    if not is_local(path):
+        path.write_bytes(content)
+        return
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        os.replace(partial.path, path.path)  # noqa: PTH105
+    finally:
+        partial.unlink(missing_ok=True)
