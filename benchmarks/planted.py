@@ -1,0 +1,53 @@
+"""Seeded random graphs with known groups, for benchmarks and tests."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+
+def power_law_weights(nodes, rng, exponent=2.5):
+    """Expected degrees, up to a factor, with a power-law tail."""
+    return rng.permutation(np.arange(1, nodes + 1) ** (-1 / (exponent - 1)))
+
+
+def draw(weights, count, rng):
+    """`count` nodes, each in proportion to its weight."""
+    drawn = np.repeat(
+        np.arange(len(weights), dtype=np.int32), rng.multinomial(count, weights / weights.sum())
+    )
+    rng.shuffle(drawn)
+    return drawn
+
+
+def dense_groups(kind, nodes, edges, groups, seed, sizes=(15, 80), densities=(0.3, 0.9)):
+    """A power-law graph with dense groups planted in it.
+
+    Returns the two columns of end points, which may repeat a pair, and each group as (rows, columns).
+    A bipartite graph has 60% of the nodes as rows.
+    """
+    rng = np.random.default_rng(seed)
+    shape = (nodes * 6 // 10, nodes - nodes * 6 // 10) if kind == "bipartite" else (nodes, nodes)
+    sources, targets, truth = [], [], []
+    for _ in range(groups):
+        rows, columns = (
+            rng.choice(side, rng.integers(sizes[0], sizes[1] + 1), replace=False) for side in shape
+        )
+        columns = rows if kind == "undirected" else columns
+        linked = rng.random((len(rows), len(columns))) < rng.uniform(*densities)
+        i, j = np.nonzero(np.triu(linked, 1) if kind == "undirected" else linked)
+        sources.append(rows[i])
+        targets.append(columns[j])
+        truth.append((rows, columns))
+    rest = edges - sum(map(len, sources))
+    row_weights = power_law_weights(shape[0], rng)
+    column_weights = row_weights if kind == "undirected" else power_law_weights(shape[1], rng)
+    order = rng.permutation(edges)
+    sources = np.concatenate([*sources, draw(row_weights, rest, rng)], dtype=np.int32)[order]
+    targets = np.concatenate([*targets, draw(column_weights, rest, rng)], dtype=np.int32)[order]
+    return sources, targets, truth
+
+
+def write_edges(path, sources, targets):
+    """A headerless edge list with spaces, which every peer reads too."""
+    options = pa.csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")
+    pa.csv.write_csv(pa.table({"source": sources, "target": targets}), path, options)

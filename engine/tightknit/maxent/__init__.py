@@ -1,0 +1,1 @@
+"""Maximum-entropy backgrounds: what the user already believes."""

@@ -1,0 +1,1 @@
+"""Results as plain data, their folders and their exports."""

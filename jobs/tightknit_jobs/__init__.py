@@ -1,0 +1,1 @@
+"""The faces of tightknit: the command line, jobs and the service."""
