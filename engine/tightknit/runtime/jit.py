@@ -41,6 +41,11 @@ def inline(function: Function) -> Function:
     return cast(Function, compile_(function))
 
 
+def python(function: Function) -> Function:
+    """The source of a `leaf`, for Python to call. Its compiled form serves kernels only."""
+    return cast(Function, getattr(function, "py_func", function))
+
+
 def _cached(function: Function, **options: Any) -> Function:
     compiled = numba.njit(**_OPTIONS, **options)(function)
     if not numba.config.DISABLE_JIT:

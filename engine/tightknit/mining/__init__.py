@@ -1,0 +1,1 @@
+"""The dense groups that are most surprising under a background."""
