@@ -1,0 +1,65 @@
+"""An output that is one file, which readers see whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Callable, Collection
+from itertools import zip_longest
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+from upath import UPath
+
+from tightknit.errors import InputError
+from tightknit.storage.places import Address, is_local, place
+
+_BLOCK_BYTES = 1 << 20
+
+
+def extension_of(file: Address, known: Collection[str]) -> str:
+    """The extension that picks the format. Call this before any long work."""
+    path = place(file)
+    if path.suffix.lower() not in known:
+        raise InputError(f"{file} names no format that can be written. End it in one of {', '.join(known)}.")
+    if path.is_dir():
+        raise InputError(f"{file} is a folder, and the output is a file. Choose another output.")
+    return path.suffix.lower()
+
+
+def write_file(file: Address, write: Callable[[BinaryIO], None], replace: bool) -> bool:
+    """Commit what `write` streams. Returns False where the file holds exactly that already."""
+    path = place(file)
+    folder = Path(path.parent.path if is_local(path) else tempfile.gettempdir())
+    partial = folder / f".{uuid4().hex}.partial"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        stream = partial.open("xb")
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}. Choose another output.") from None
+    try:
+        with stream:
+            write(stream)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            if _same_content(partial, path):
+                return False
+            if not replace:
+                raise InputError(f"{path} holds something else. Choose another output, or pass --replace.")
+        if is_local(path):
+            partial.replace(path.path)
+        else:
+            path.fs.put_file(str(partial), path.path)
+        return True
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _same_content(new: Path, old: UPath) -> bool:
+    if new.stat().st_size != old.stat().st_size:
+        return False
+    with new.open("rb") as ours, old.open("rb") as theirs:
+        blocks = zip_longest(
+            iter(lambda: ours.read(_BLOCK_BYTES), b""), iter(lambda: theirs.read(_BLOCK_BYTES), b"")
+        )
+        return all(one == other for one, other in blocks)

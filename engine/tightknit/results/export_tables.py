@@ -1,0 +1,40 @@
+"""A table as a CSV or Parquet file."""
+
+from functools import partial
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from tightknit.results.export_file import extension_of, write_file
+from tightknit.storage.cells import escape_cells
+from tightknit.storage.places import Address
+
+TABLE_EXTENSIONS = (".csv", ".parquet")
+
+_BATCH_ROWS = 1 << 18
+
+
+def write_table_file(table: pa.Table, path: Address, replace: bool = True) -> bool:
+    """Write the table whole or not at all. Returns False where the file holds it already."""
+    write = write_csv if extension_of(path, TABLE_EXTENSIONS) == ".csv" else pq.write_table
+    return write_file(path, partial(write, table), replace)
+
+
+def write_csv(table: pa.Table, stream: BinaryIO) -> None:
+    """Text that a spreadsheet would run is escaped, in the way that the reader reverses."""
+    for start in range(0, max(1, len(table)), _BATCH_ROWS):
+        batch = table.slice(start, _BATCH_ROWS)
+        escaped = pa.table(
+            [_escaped(column.combine_chunks()) for column in batch.columns], batch.column_names
+        )
+        pa.csv.write_csv(escaped, stream, pa.csv.WriteOptions(include_header=start == 0))
+
+
+def _escaped(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type) or column.type == pa.bool_():
+        return column
+    return escape_cells(column.cast(pa.large_string()))

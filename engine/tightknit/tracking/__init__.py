@@ -1,0 +1,1 @@
+"""Group ids that last from run to run, and what changed between two runs."""
