@@ -1,0 +1,1 @@
+"""One chain coordinator, and the four relational models that it runs."""
