@@ -1,0 +1,94 @@
+"""Fit the maximum-entropy background to what the user believes."""
+
+from typing import Literal
+
+import numpy as np
+
+from tightknit.arrays import Floats, Ints
+from tightknit.errors import InputError
+from tightknit.graph.adjacency import Adjacency
+from tightknit.maxent.cells import FIXED, Fitted
+from tightknit.maxent.classes import (
+    BlockPairs,
+    Classes,
+    cells_between,
+    count_block_pairs,
+    degree_products,
+    dense_ranks,
+    find_classes,
+)
+from tightknit.maxent.dual import Dual
+from tightknit.maxent.dual_kernels import Point
+from tightknit.maxent.forced import forced_levels
+from tightknit.maxent.newton import minimise
+from tightknit.runtime.mapreduce import Runtime
+
+Prior = Literal["degree", "density", "assortativity"]
+
+MAX_BLOCKS = 10_000
+"""On both sides together. The table of all pairs then takes 800 MB."""
+
+_INFINITE = 5 * FIXED
+
+
+def fit_beliefs(
+    adjacency: Adjacency, runtime: Runtime, prior: Prior = "degree", blocks: Ints | None = None
+) -> Fitted:
+    """`blocks` gives each vertex's block, counted from 0 on each side."""
+    numbered = number_blocks(adjacency, blocks)
+    pairs = count_block_pairs(adjacency, numbered, runtime)
+    degrees = np.zeros_like(adjacency.degrees) if prior == "density" else adjacency.degrees
+    classes = find_classes(adjacency, degrees, numbered)
+    if prior == "density" or adjacency.edges == 0:
+        with np.errstate(divide="ignore"):
+            gaps = cells_between(classes, pairs, classes.size) - pairs.edges
+            logits = np.log(pairs.edges) - np.log(np.maximum(gaps, pairs.edges == 0))
+        point = Point(np.zeros(len(classes.size)), np.clip(logits, -_INFINITE, _INFINITE), 0.0)
+    else:
+        products = degree_products(adjacency, runtime) if prior == "assortativity" else None
+        dual = Dual(classes, pairs, products, runtime)
+        point = dual.split(minimise(dual, _start(adjacency, classes, pairs)))
+
+    multiplier, block, gamma = point.multiplier.copy(), classes.block, np.zeros((1, 1))
+    # Far enough below zero to outweigh all the other terms of a cell.
+    never = -_INFINITE - 2 * np.abs(multiplier).max() - np.abs(point.gamma).max(initial=0)
+    if prior != "density":
+        multiplier[classes.degree == 0] = never
+    if blocks is None or block[-1] < len(adjacency.sides):
+        multiplier += point.gamma[0] / 2
+        block = np.zeros_like(block)
+    else:
+        gamma = np.full((block[-1] + 1,) * 2, never - abs(point.omega) * classes.degree.max() ** 2)
+        gamma[pairs.low, pairs.high] = gamma[pairs.high, pairs.low] = point.gamma
+    return Fitted(
+        classes.of_vertex,
+        multiplier,
+        block.astype(np.int32),
+        classes.degree,
+        gamma,
+        point.omega,
+        adjacency.column_offset,
+        adjacency.kind == "directed",
+    )
+
+
+def number_blocks(adjacency: Adjacency, blocks: Ints | None) -> Ints:
+    """Number the blocks that have members, the columns' after the rows'."""
+    side = (np.arange(adjacency.vertices) >= adjacency.shape[0]).astype(np.int32)
+    numbered = side if blocks is None else dense_ranks(side, blocks).astype(np.int32)
+    if numbered.max() >= MAX_BLOCKS:
+        sides = " on both sides together" if adjacency.two_sided else ""
+        raise InputError(
+            f"There are {numbered.max() + 1:,} blocks{sides}, and the limit is {MAX_BLOCKS:,}. "
+            "Merge the small ones, or give them as --known groups."
+        )
+    return numbered
+
+
+def _start(adjacency: Adjacency, classes: Classes, pairs: BlockPairs) -> Floats:
+    """The degree-corrected block model, with the cells that are plainly fixed at their limits."""
+    multiplier = np.log(np.maximum(classes.degree, 1)) + _INFINITE * forced_levels(classes, adjacency.kind)
+    ends = np.bincount(classes.block, classes.size * classes.degree)
+    gamma = np.log(pairs.edges * (1 + (pairs.low == pairs.high)) / (ends[pairs.low] * ends[pairs.high]))
+    full = pairs.edges == cells_between(classes, pairs, classes.size * (classes.degree > 0))
+    return np.concatenate([multiplier, gamma + _INFINITE * full, [0.0]])
