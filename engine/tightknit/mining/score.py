@@ -56,6 +56,11 @@ def description_length(coding: Coding, rows: float, columns: float) -> float:
     return coding.base + rows * coding.row + columns * coding.column
 
 
+def is_informative(nats: float, edges: int) -> bool:
+    """The background is fitted to 1e-8, so what is barely above that is rounding."""
+    return nats > 1e-7 * max(1, edges)
+
+
 def log_p_bound(adjacency: Adjacency, rows: int, columns: int, nats: float) -> float:
     """A bound that holds whatever the search: Hoeffding's inequality, and a union over all sets."""
     sets = 0.0

@@ -1,32 +1,63 @@
 """Reach the cluster that the user names."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from distributed import Client
 
 from tightknit.errors import InputError
+from tightknit.runtime.checks import check_version
+from tightknit.runtime.launch import launched, security_of
+from tightknit.runtime.profile import ADDRESS_WAIT_SECONDS, names_profile, read_profile
+from tightknit.runtime.progress import note, stage
 
 _CONNECT_SECONDS = 5
-_WORKER_SECONDS = 60
 
 
 @contextmanager
 def connected(cluster: Any, workers: int | None) -> Iterator[Client]:
-    """A client with at least one worker. One that the user brought stays open afterwards."""
-    if isinstance(cluster, Client):
+    """A client whose workers run our version. A client or cluster that the user brought stays open."""
+    cluster = os.fspath(cluster) if isinstance(cluster, os.PathLike) else cluster
+    wait, patience, security = ADDRESS_WAIT_SECONDS, float(_CONNECT_SECONDS), None
+    with ExitStack() as stack:
+        if isinstance(cluster, str) and names_profile(cluster):
+            profile = read_profile(Path(cluster).expanduser())
+            wait, workers, security = profile.wait, workers or profile.workers, security_of(profile)
+            # Its scheduler is a pod, which has yet to start.
+            patience = wait if profile.type == "kubernetes" else patience
+            with stage("Starting the cluster"):
+                cluster = stack.enter_context(launched(profile, workers, security))
+        if not isinstance(cluster, Client):
+            cluster = stack.enter_context(_client(cluster, patience, security))
+        _wait_for_workers(cluster, workers or 1, wait)
+        check_version(cluster)
         yield cluster
-        return
+
+
+def _client(cluster: Any, patience: float, security: Any) -> Client:
     try:
-        client = Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {cluster}. Check the address, or leave out --cluster."
-        ) from error
-    with client:
-        try:
-            client.wait_for_workers(workers or 1, timeout=_WORKER_SECONDS)
-        except TimeoutError as error:
-            raise InputError(f"The scheduler at {cluster} has too few workers. Start some.") from error
-        yield client
+        return Client(cluster, timeout=patience, security=security, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        cause = (
+            "Check the address and the certificates, which a profile's [tls] or Dask's configuration gives."
+            if str(cluster).startswith("tls://")
+            else "Give a scheduler's address or a profile (.toml), or leave out --cluster."
+        )
+        raise InputError(f"No Dask scheduler answers at {cluster}. {cause}") from error
+
+
+def _wait_for_workers(client: Client, wanted: int, seconds: float) -> None:
+    try:
+        with stage("Waiting for workers"):
+            client.wait_for_workers(wanted, timeout=seconds)
+    except TimeoutError as error:
+        present = len(client.nthreads())
+        if not present:
+            raise InputError(
+                f"No worker joined the scheduler at {client.scheduler.address} in {seconds:g} s. "
+                "Start some, look at their logs, or raise `wait` in the profile."
+            ) from error
+        note(f"Going on with {present} of the {wanted} workers; the others may still join.")

@@ -33,7 +33,8 @@ def declared(options: type[Options], without: Collection[str] = ()) -> Callable[
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
     """Only the options that the user gave, so that defaults have one home."""
-    return {name: value for name, value in values.items() if value is not None and value != ()}
+    chosen = {name: value for name, value in values.items() if value is not None and value != ()}
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in chosen.items()}
 
 
 def _option(name: str, annotation: Any, default: Any, text: str | None) -> Callable[[Command], Command]:

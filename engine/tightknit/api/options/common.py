@@ -65,6 +65,8 @@ class GroupingOptions(AnalysisOptions):
 
     previous: Source = None
     """An earlier result: keep its group ids, start from its groups, and say what changed."""
+    ledger: Source = None
+    """The result computed last, where that is not the previous one: its group ids are not reused."""
 
 
 class IngestOptions(OutputOptions, GraphOptions):

@@ -1,0 +1,37 @@
+"""The edges that a graph has gained since an earlier version of it."""
+
+import numpy as np
+
+from tightknit.arrays import Ints
+from tightknit.graph.adjacency import Adjacency
+from tightknit.graph.build import from_pairs
+from tightknit.graph.graph import GraphData
+
+
+def added_edges(today: GraphData, earlier: GraphData) -> Adjacency:
+    """An adjacency over today's vertices. Both graphs are of one kind; their nodes match by id."""
+    adjacency = today.adjacency
+    renumbered = []
+    for side, vertices in enumerate(adjacency.sides):
+        numbers = today.names_of(side).find(earlier.names_of(side).ids)
+        renumbered.append(np.where(numbers < 0, -1, numbers + vertices.start))
+    vertex = np.concatenate(renumbered)
+    # The last key is beyond all others, so every search ends inside the array.
+    old = np.concatenate(
+        [_keys(*map(vertex.take, earlier.adjacency.pairs(part))) for part in earlier.adjacency.partitions(0)]
+        + [np.array([np.iinfo(np.int64).max])]
+    )
+    old.sort(kind="stable")
+    lower, higher = [], []
+    for part in adjacency.partitions(0):
+        one, other = adjacency.pairs(part)
+        keys = _keys(one, other)
+        is_new = old[np.searchsorted(old, keys)] != keys
+        lower.append(one[is_new])
+        higher.append(other[is_new] - adjacency.column_offset)
+    return from_pairs(adjacency.kind, adjacency.shape, np.concatenate(lower), np.concatenate(higher))
+
+
+def _keys(one: Ints, other: Ints) -> Ints:
+    """One sortable number for each pair; negative where a vertex is."""
+    return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)

@@ -1,0 +1,51 @@
+"""The seeds that wait for a climb, most promising first."""
+
+import numpy as np
+
+from tightknit.arrays import Floats, Ints
+
+_WINDOW = 1 << 15
+"""How many seeds are kept sorted. Most of a large graph's never come up."""
+_LOOK_AHEAD = 8
+
+
+class Pool:
+    def __init__(self, promise: Floats, family: Ints) -> None:
+        self._promise = promise
+        self._family = family
+        self._explained = np.zeros_like(promise)
+        self._unsorted = np.flatnonzero(promise > 0).astype(np.int32)
+        self._waiting = np.empty(0, np.int32)
+
+    def explain(self, vertices: Ints, score: float) -> None:
+        """Spare the seeds within a known peak that promise no more than it has."""
+        self._explained[vertices] = np.maximum(self._explained[vertices], 1.1 * score)
+
+    def renew(self, centres: Ints, promise: Floats, family: Ints) -> None:
+        """Queue these centres again, as surveyed under a new background."""
+        kept = self._waiting[~np.isin(self._waiting, centres, kind="table")]
+        self._promise[centres], self._family[centres], self._explained[centres] = promise, family, 0
+        again = self._sorted(centres[promise > 0])
+        self._waiting = np.insert(kept, np.searchsorted(-self._promise[kept], -self._promise[again]), again)
+
+    def take(self, count: int, least_promise: float) -> Ints:
+        """Up to `count` centres, of different families, so that they seldom climb the same peak."""
+        ahead = self._ahead(count * _LOOK_AHEAD)
+        ahead = ahead[self._promise[ahead] >= least_promise]
+        chosen = np.sort(np.unique(self._family[ahead], return_index=True)[1])[:count]
+        self._waiting = np.delete(self._waiting, chosen)
+        return ahead[chosen]
+
+    def _ahead(self, count: int) -> Ints:
+        while True:
+            self._waiting = self._waiting[self._explained[self._waiting] < self._promise[self._waiting]]
+            if len(self._waiting) >= count or not len(self._unsorted):
+                return self._waiting[:count]
+            promise = self._promise[self._unsorted]
+            cut = max(0, len(promise) - _WINDOW)
+            best = promise >= np.partition(promise, cut)[cut]
+            self._waiting = self._sorted(np.union1d(self._waiting, self._unsorted[best]))
+            self._unsorted = self._unsorted[~best]
+
+    def _sorted(self, centres: Ints) -> Ints:
+        return centres[np.argsort(-self._promise[centres], kind="stable")]

@@ -1,0 +1,56 @@
+"""The commands `mine` and `demo`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tightknit as tk
+from tightknit.api.options.mining import MineOptions
+from tightknit.readers.options import ReadOptions
+from tightknit_jobs.cli.options import declared, given
+from tightknit_jobs.cli.printing import print_json, print_line, print_table
+
+if TYPE_CHECKING:
+    from tightknit.api.mine import MineResult
+
+_GROUPS_SHOWN = 10
+_MEMBERS_SHOWN = 5
+
+
+@click.command()
+@click.argument("graph")
+@declared(MineOptions)
+def mine(graph: str, as_json: bool, **options: Any) -> None:
+    """Find the most surprising dense groups."""
+    _show(tk.mine(graph, **given(options)), as_json)
+
+
+@click.command()
+@declared(MineOptions, without=ReadOptions.model_fields)
+def demo(as_json: bool, **options: Any) -> None:
+    """Mine a built-in graph: who meets whom in Les Misérables."""
+    _show(tk.demo(**given(options)), as_json)
+
+
+def _show(result: "MineResult", as_json: bool) -> None:
+    from tightknit.mining.summary import some_of
+    from tightknit.results.members import vertices_by_group
+
+    graph, tables, summary = result.record.graph, result.record.findings.tables, result.summary
+    if as_json:
+        print_json({**summary, "ranking": tables["groups"].to_pylist()})
+        return
+    members = vertices_by_group(graph, tables["members"])
+
+    def names(group: int) -> str:
+        sides = [members[group][graph.locate(members[group])[0] == side] for side in range(len(graph.side_names))]
+        return " → ".join(some_of(graph.shown(side[: _MEMBERS_SHOWN // len(sides)]), len(side)) for side in sides)
+
+    columns = ("group", "size", "edges", "expected_edges", "interestingness", "significant")
+    rows = [[*map(row.get, columns), names(row["group"])] for row in tables["groups"][:_GROUPS_SHOWN].to_pylist()]
+    if rows:
+        print_table(("group", "size", "edges", "expected", "score", "significant", "members"), rows)
+    count = summary["groups"]
+    shown = f"; the first {len(rows)} are shown" if len(rows) < count else ""
+    print_line(f"{count:,} group{'s' * (count != 1)}, {summary['significant']:,} significant{shown}. {summary['belief']}")
+    print_line(f"Report: {result.path / 'report.html'}" if result.path else "Pass --out FOLDER to keep the result.")
