@@ -1,0 +1,82 @@
+"""From what the user says they know to a fitted background."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tightknit.api.memberships import Memberships, find_memberships
+from tightknit.api.options.beliefs import BeliefOptions
+from tightknit.arrays import Ints
+from tightknit.graph.adjacency import Adjacency
+from tightknit.graph.graph import GraphData
+from tightknit.maxent.absorb import absorb
+from tightknit.maxent.cells import NOTHING_ABSORBED, Absorbed, Fitted
+from tightknit.maxent.fit import Prior, fit_beliefs
+from tightknit.maxent.tally import member_edges
+from tightknit.runtime.mapreduce import Runtime
+from tightknit.runtime.progress import stage
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    prior: Prior
+    blocks: Ints | None
+    """Each vertex's block."""
+    known: list[Ints]
+    """Each known group's sorted vertices, in the order in which they are absorbed."""
+    notes: list[str]
+
+    @property
+    def identity(self) -> list[Any]:
+        """What a fingerprint must cover, beyond the options."""
+        return [self.blocks, len(self.known), *self.known, self.notes]
+
+
+def read_beliefs(graph: GraphData, options: BeliefOptions) -> Beliefs:
+    blocks, known, notes = None, [], []
+    if options.blocks is not None:
+        blocks, notes = _blocks(graph, find_memberships(graph, options.blocks, "--blocks"))
+    if options.known is not None:
+        members = find_memberships(graph, options.known, "--known")
+        keys = np.unique(members.group << 32 | members.vertex)
+        known = np.split(keys.astype(np.int32), np.flatnonzero(np.diff(keys >> 32)) + 1) if len(keys) else []
+        notes += members.notes
+    return Beliefs(options.prior, blocks, known, notes)
+
+
+def build_background(beliefs: Beliefs, adjacency: Adjacency, runtime: Runtime) -> tuple[Fitted, Absorbed]:
+    fitted, absorbed = fit_beliefs(adjacency, runtime, beliefs.prior, beliefs.blocks), NOTHING_ABSORBED
+    if beliefs.known:
+        with stage("Absorbing the known groups", len(beliefs.known)) as advance:
+            for vertices in beliefs.known:
+                absorbed = absorb(fitted, absorbed, vertices, member_edges(adjacency, vertices).sum() // 2)
+                advance(1)
+    return fitted, absorbed
+
+
+def _blocks(graph: GraphData, members: Memberships) -> tuple[Ints, list[str]]:
+    """Put each vertex in its strongest group, and those in none in block 0."""
+    # Numbered by name, so that the order of the table's rows does not matter.
+    block = np.asarray(pc.rank(members.labels), np.int32)[members.group]
+    order = np.lexsort((block, -members.strength, members.vertex))
+    strongest = order[np.diff(members.vertex[order], prepend=-1) != 0]
+    blocks = np.zeros(graph.adjacency.vertices, np.int32)
+    blocks[members.vertex[strongest]] = block[strongest]
+
+    def nodes_among(vertices: Ints) -> str:
+        if graph.adjacency.kind == "directed":
+            vertices = vertices % graph.adjacency.shape[0]
+        count = len(np.unique(vertices))
+        return "1 node" if count == 1 else f"{count:,} nodes"
+
+    notes = list(members.notes)
+    if len(several := members.vertex[blocks[members.vertex] != block]):
+        notes.append(
+            f"--blocks has {nodes_among(several)} in several groups. Such a node counts in its strongest, "
+            "or among equals in the first by name."
+        )
+    if len(left_out := np.flatnonzero(blocks == 0)):
+        notes.append(f"--blocks leaves out {nodes_among(left_out)}. Those left out form one block.")
+    return blocks, notes
