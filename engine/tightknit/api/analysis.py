@@ -10,6 +10,7 @@ from typing import Any
 
 from upath import UPath
 
+from tightknit.api.memory import check_fits
 from tightknit.api.options.common import AnalysisOptions
 from tightknit.api.result import Outcome, commit_record
 from tightknit.api.session import Session, addresses_in, open_session
@@ -18,7 +19,7 @@ from tightknit.graph.store import IN_RESULT, open_store, reachable, write_store
 from tightknit.results.record import Findings, Record, read_record
 from tightknit.runtime.progress import note
 from tightknit.storage.fingerprint import fingerprint
-from tightknit.storage.folder import open_folder
+from tightknit.storage.folder import MANIFEST, open_folder
 from tightknit.storage.output import check_apart, check_usable, writing
 from tightknit.version import __version__
 
@@ -42,10 +43,13 @@ class Analysis:
         digest = fingerprint(self.verb, graph.fingerprint, options.settings(), *side_inputs)
 
         def record_of(carried: GraphData, checkpoints: UPath | None) -> Record:
+            memory = check_fits(self.verb, options.settings(), graph, runtime)
+            if carried.store is not None:
+                runtime.check_sees(carried.store.path / MANIFEST)
             findings = compute(carried, checkpoints)
             for sentence in findings.summary.get("notes", ()):
                 note(sentence)
-            return Record(self.verb, digest, graph, findings, options.settings(), self._provenance())
+            return Record(self.verb, digest, graph, findings, options.settings(), self._provenance(memory))
 
         if options.out is None:
             return Outcome(record_of(replace(graph, adjacency=reachable(graph.adjacency, runtime)), None))
@@ -62,7 +66,7 @@ class Analysis:
             record = replace(record, graph=open_store(open_folder(output.path)))
         return Outcome(record, output.path)
 
-    def _provenance(self) -> dict[str, Any]:
+    def _provenance(self, memory: int) -> dict[str, Any]:
         libraries = ("dask", "distributed", "numba", "numpy", "pyarrow", "scipy", "zarr")
         return {
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -71,6 +75,7 @@ class Analysis:
                 "python": platform.python_version(),
                 **{name: sys.modules[name].__version__ for name in libraries if name in sys.modules},
             },
+            "estimated_memory": memory,
             "timings": {label: round(seconds, 3) for label, seconds in self.session.timings.items()},
         }
 

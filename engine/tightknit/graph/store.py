@@ -15,7 +15,7 @@ from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.progress import stage
 from tightknit.storage.chunked import create_array, create_group, open_array, write_arrays
 from tightknit.storage.fingerprint import fingerprint
-from tightknit.storage.folder import Folder, open_folder, seal, sealed_at
+from tightknit.storage.folder import MANIFEST, Folder, open_folder, seal, sealed_at
 from tightknit.storage.tables import read_table, write_table
 
 IN_RESULT = "graph.zarr"
@@ -62,6 +62,7 @@ def reachable(adjacency: Adjacency, runtime: Runtime) -> Adjacency:
     if folder is None:
         _write_adjacency(adjacency, path)
         folder = seal(path, "adjacency", digest, layout)
+        runtime.check_sees(path / MANIFEST)
     return open_adjacency(folder)
 
 

@@ -9,6 +9,7 @@ from distributed import Client, Future, as_completed
 from distributed.protocol.pickle import dumps
 from upath import UPath
 
+from tightknit.runtime.checks import check_visible
 from tightknit.runtime.mapreduce import Batch, Runtime, Value, run_batch
 
 
@@ -46,6 +47,13 @@ class Cluster(Runtime):
     def _seats(self) -> list[str]:
         """One worker's address for each of its threads."""
         return [worker for worker, threads in sorted(self.client.nthreads().items()) for _ in range(threads)]
+
+    def check_sees(self, file: UPath) -> None:
+        check_visible(self.client, file)
+
+    def worker_memory(self) -> list[tuple[int, int]]:
+        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        return [(worker["nthreads"], worker["memory_limit"]) for worker in workers if worker["memory_limit"]]
 
     def share(self, value: Value) -> Value:
         if isinstance(value, Future):

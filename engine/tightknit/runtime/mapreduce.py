@@ -35,6 +35,14 @@ class Runtime(ABC):
             raise RuntimeError("This runtime has no scratch folder.")
         return self._scratch()
 
+    def check_sees(self, file: UPath) -> None:
+        """Refuse to go on unless every worker can read this file."""
+        return
+
+    def worker_memory(self) -> list[tuple[int, int]]:
+        """The threads and the memory limit of each worker process that has one."""
+        return []
+
     def share(self, value: Value) -> Value:
         """Send `value` to each worker once, for many rounds. Use the answer only as a shared argument."""
         return value

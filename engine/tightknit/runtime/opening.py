@@ -14,6 +14,8 @@ from upath import UPath
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.threads import Threads
 
+THIS_MACHINE = "local"
+
 
 @contextmanager
 def open_runtime(
@@ -30,7 +32,7 @@ def open_runtime(
 
         # The tasks fill the cores already, and BLAS rounds differently on more threads.
         stack.enter_context(threadpool_limits(1, user_api="blas"))
-        if cluster is None:
+        if (cluster := chosen_cluster(cluster)) is None:
             from dask.system import CPU_COUNT
 
             yield Threads(workers or CPU_COUNT, scratch_folder)
@@ -39,6 +41,15 @@ def open_runtime(
             from tightknit.runtime.connect import connected
 
             yield Cluster(stack.enter_context(connected(cluster, workers)), scratch_folder)
+
+
+def chosen_cluster(cluster: Any) -> Any:
+    """The cluster that was named, or else the one in Dask's own configuration. None means threads."""
+    if cluster is None:
+        import dask.config
+
+        return dask.config.get("scheduler-address", None) or None
+    return None if cluster == THIS_MACHINE else cluster
 
 
 def _clear(folder: UPath) -> None:

@@ -47,13 +47,6 @@ class Profile(Options):
         return self
 
 
-def configured_cluster() -> str | None:
-    """The scheduler that Dask's own configuration names, as in DASK_SCHEDULER_ADDRESS."""
-    import dask.config
-
-    return dask.config.get("scheduler-address", None) or None
-
-
 def names_profile(cluster: str) -> bool:
     return cluster.lower().endswith(".toml")
 

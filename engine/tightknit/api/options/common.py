@@ -25,7 +25,7 @@ class RunOptions(Options):
     seed: int = Field(0, ge=0, lt=2**63)
     """The seed of all random choices."""
     cluster: Any = None
-    """A Dask scheduler's address, or a cluster profile (.toml). Default: threads on this machine."""
+    """A Dask scheduler's address, a profile (.toml), or "local". Default: Dask's setting, else local."""
     workers: int | None = Field(None, ge=1, le=4096)
     """How many threads, or cluster workers, to use. Default: all cores."""
     scratch: Location | None = None
