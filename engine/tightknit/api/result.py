@@ -18,6 +18,8 @@ from tightknit.storage.places import Address
 if TYPE_CHECKING:
     import pandas as pd
 
+    from tightknit.api.compare import Comparison
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -75,6 +77,12 @@ class Result:
                 commit_record(self.record, output.staging)
         return output.path
 
+    def export(self, file: Address, /, **options: Any) -> UPath:
+        """Write a .csv, .parquet, .graphml, .gexf or .gmt file, as `tk.export` does."""
+        from tightknit.api.export import export
+
+        return export(self, file, **options)
+
 
 class GroupResult(Result):
     """A result that has groups."""
@@ -102,3 +110,9 @@ class GroupResult(Result):
     def changes(self) -> "pd.DataFrame | None":
         """What changed since the previous result, if one was given."""
         return self.table("changes") if "changes" in self.record.findings.tables else None
+
+    def compare(self, known: Any, /) -> "Comparison":
+        """NMI and best-match F1 against known groups: a table of `node` and `group`, a GMT file or a result."""
+        from tightknit.api.compare import compare
+
+        return compare(self.record, known)

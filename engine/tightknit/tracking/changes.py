@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from tightknit.arrays import Flags, Ints
 from tightknit.graph.graph import GraphData
-from tightknit.results.members import member_vertices
+from tightknit.results.family import Family
 from tightknit.results.record import Findings
 from tightknit.runtime.progress import note, stage
 from tightknit.tracking.ledger import NEXT_GROUP, RETIRED, Previous, membership_keys, retire, stack
-from tightknit.tracking.matching import Family, hosts, match
+from tightknit.tracking.matching import hosts, match
 
 CHANGES = ("new", "dissolved", "merged", "split", "grown", "shrunk", "changed", "outranked", "same")
 """In the order in which they are listed."""
@@ -43,9 +43,8 @@ def track(
     if previous is None:
         return findings
     with stage("Comparing with the previous result"):
-        members = findings.tables["members"]
         earlier = Family.of(previous.owners, previous.vertices)
-        today = Family.of(members["group"].to_numpy(), member_vertices(graph, members))
+        today = Family.in_table(graph, findings.tables["members"])
         ranked = findings.tables["groups"].sort_by("rank")["group"].to_numpy()
         lasting = _lasting_ids(previous, earlier, today, ranked)
         tables = {name: _renumbered(table, ranked, lasting) for name, table in findings.tables.items()}

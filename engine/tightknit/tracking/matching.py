@@ -1,10 +1,9 @@
 """Which of today's groups continue which earlier ones."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from tightknit.arrays import Flags, Ints
+from tightknit.results.family import Family, overlaps
 
 # Two groups are one when their Jaccard index reaches _ALIKE. So that a group may grow or shrink up to
 # tenfold, _NESTED is enough where most of the smaller lies in the larger.
@@ -15,42 +14,6 @@ _RETURNED = 0.5
 _RETIRED_HANDICAP = 0.25
 # A group that sinks into, or rises from, one 50 times its size has not merged or split.
 _PART = 0.02
-
-
-@dataclass(frozen=True)
-class Family:
-    """Groups as memberships. A vertex of -1 is a node that has left the graph."""
-
-    ids: Ints
-    sizes: Ints
-    places: Ints
-    """Each membership's group, as a place in `ids`."""
-    vertices: Ints
-
-    @classmethod
-    def of(cls, groups: Ints, vertices: Ints) -> "Family":
-        ids, sizes = np.unique(groups, return_counts=True)
-        return cls(ids, sizes, np.searchsorted(ids, groups), vertices)
-
-    def only(self, memberships: Flags) -> "Family":
-        """Some of the memberships, while the groups keep their places and their full sizes."""
-        return Family(self.ids, self.sizes, self.places[memberships], self.vertices[memberships])
-
-
-def overlaps(one: Family, other: Family) -> tuple[Ints, Ints, Ints]:
-    """Every pair of groups that share members: the place of each, and how many they share."""
-    from scipy.sparse import csr_array
-
-    width = 1 + max(family.vertices.max(initial=0) for family in (one, other))
-    left, right = (
-        csr_array(
-            (np.ones(len(present.places), np.int32), (present.places, present.vertices)),
-            shape=(len(present.ids), width),
-        )
-        for present in (family.only(family.vertices >= 0) for family in (one, other))
-    )
-    shared = (left @ right.T).tocoo()
-    return shared.row, shared.col, shared.data
 
 
 def match(earlier: Family, today: Family, retired: Flags) -> Ints:
