@@ -11,12 +11,10 @@ from tightknit.api.options.beliefs import BeliefOptions
 from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
 from tightknit.graph.graph import GraphData
-from tightknit.maxent.absorb import absorb
+from tightknit.maxent.absorb import absorb_groups
 from tightknit.maxent.cells import NOTHING_ABSORBED, Absorbed, Fitted
 from tightknit.maxent.fit import Prior, fit_beliefs
-from tightknit.maxent.tally import member_edges
 from tightknit.runtime.mapreduce import Runtime
-from tightknit.runtime.progress import stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +47,7 @@ def read_beliefs(graph: GraphData, options: BeliefOptions) -> Beliefs:
 def build_background(beliefs: Beliefs, adjacency: Adjacency, runtime: Runtime) -> tuple[Fitted, Absorbed]:
     fitted, absorbed = fit_beliefs(adjacency, runtime, beliefs.prior, beliefs.blocks), NOTHING_ABSORBED
     if beliefs.known:
-        with stage("Absorbing the known groups", len(beliefs.known)) as advance:
-            for vertices in beliefs.known:
-                absorbed = absorb(fitted, absorbed, vertices, member_edges(adjacency, vertices).sum() // 2)
-                advance(1)
+        absorbed = absorb_groups(adjacency, fitted, absorbed, beliefs.known)
     return fitted, absorbed
 
 

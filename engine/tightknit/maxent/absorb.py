@@ -1,12 +1,15 @@
 """Make a group part of what is believed."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from tightknit.arrays import Floats, Ints
+from tightknit.graph.adjacency import Adjacency
 from tightknit.maxent.cells import Absorbed, Fitted
-from tightknit.maxent.tally import cells_of, probabilities
+from tightknit.maxent.tally import cells_of, member_edges, probabilities
+from tightknit.runtime.progress import stage
 
 _TOLERANCE = 1e-13
 _MAX_STEPS = 200
@@ -25,6 +28,17 @@ def absorb(fitted: Fitted, absorbed: Absorbed, vertices: Ints, edges: int) -> Ab
         np.insert(absorbed.group, places, len(absorbed.term)),
         np.append(absorbed.term, term),
     )
+
+
+def absorb_groups(
+    adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, groups: Sequence[Ints]
+) -> Absorbed:
+    """Absorb each group of sorted int32 vertices in turn, with the edges that the graph has there."""
+    with stage("Absorbing the known groups", len(groups)) as advance:
+        for vertices in groups:
+            absorbed = absorb(fitted, absorbed, vertices, member_edges(adjacency, vertices).sum() // 2)
+            advance(1)
+    return absorbed
 
 
 def _term(logits: Floats, counts: Floats, edges: float) -> float:
