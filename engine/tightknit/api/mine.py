@@ -77,7 +77,9 @@ def mine(graph: Any, /, **options: Any) -> MineResult:
         def compute(carried: GraphData, _checkpoints: UPath | None) -> Findings:
             return _findings(carried, chosen, beliefs, anchors, previous, runtime)
 
-        return MineResult(analysis.produce(compute, [*beliefs.identity, *(previous.identity if previous else ())]))
+        return MineResult(
+            analysis.produce(compute, [*beliefs.identity, *(previous.identity if previous else ())])
+        )
 
 
 def _findings(
@@ -97,9 +99,16 @@ def _findings(
         miner.mine(anchors, options.time_limit if options.exact else None)
     else:
         earlier = record_in(options.previous, "mine")
-        beyond_cap = earlier.findings.tables["groups"]["group"].to_pylist()[earlier.options["top"] or DEFAULT_CAP :]
-        holding = follow(miner, previous.groups, beyond_cap, reachable(added_edges(graph, earlier.graph), runtime))
-    tables = {"groups": groups_table(graph, miner.found, options.exact), "members": mined_members(graph, miner.found)}
+        beyond_cap = earlier.findings.tables["groups"]["group"].to_pylist()[
+            earlier.options["top"] or DEFAULT_CAP :
+        ]
+        holding = follow(
+            miner, previous.groups, beyond_cap, reachable(added_edges(graph, earlier.graph), runtime)
+        )
+    tables = {
+        "groups": groups_table(graph, miner.found, options.exact),
+        "members": mined_members(graph, miner.found),
+    }
     summary = summarise(graph, miner, options.q, _in_words(beliefs), beliefs.notes)
     findings = Findings(tables, to_arrays(fitted, miner.absorbed), summary)
     return findings if previous is None else track(previous, graph, findings, holding)
@@ -110,7 +119,9 @@ def _anchors(graph: GraphData, ids: list[str]) -> Ints:
     sides = graph.adjacency.sides
     numbers = np.array([graph.names_of(side).find(pa.array(ids)) for side in range(len(sides))])
     if (unknown := (numbers < 0).all(axis=0)).any():
-        raise InputError(f"The graph has no node '{ids[unknown.argmax()]}'. Check --around; letter case counts.")
+        raise InputError(
+            f"The graph has no node '{ids[unknown.argmax()]}'. Check --around; letter case counts."
+        )
     return np.unique((numbers + [[side.start] for side in sides])[numbers >= 0]).astype(np.int32)
 
 

@@ -89,6 +89,9 @@ class Adjacency:
         wanted = range(self.vertices) if vertices is None else vertices
         return self.source.fetch(int(self.indptr[wanted.start]), int(self.indptr[wanted.stop]))
 
+    def neighbours(self, vertex: int) -> Ints:
+        return self.indices(range(vertex, vertex + 1))[self.indptr[vertex] : self.indptr[vertex + 1]]
+
     def partitions(self, side: int | None = None) -> list[range]:
         """Ranges of vertices, balanced on edges, none across two sides. They depend on the graph alone."""
         return self._partitions[side] if side is not None else [p for s in self._partitions for p in s]

@@ -3,7 +3,16 @@
 import numpy as np
 
 from tightknit.arrays import Array, Floats, Ints
-from tightknit.mining.group_kernels import Group, Terrain, clear, reach, score_with, share_of, slot_for, toggle
+from tightknit.mining.group_kernels import (
+    Group,
+    Terrain,
+    clear,
+    reach,
+    score_with,
+    share_of,
+    slot_for,
+    toggle,
+)
 from tightknit.runtime.jit import inline, kernel, leaf
 from tightknit.runtime.streams import branch
 

@@ -89,7 +89,9 @@ class Ground:
             buffers.queue,
         )
         peaks: dict[int, Peak] = {}
-        for each, (score, (key, columns, edges, work)) in enumerate(zip(scores.tolist(), facts.tolist(), strict=True)):
+        for each, (score, (key, columns, edges, work)) in enumerate(
+            zip(scores.tolist(), facts.tolist(), strict=True)
+        ):
             if key not in peaks:
                 vertices = np.sort(members[ends[each] : ends[each + 1]])
                 rows = len(vertices) - columns
@@ -103,7 +105,9 @@ class Ground:
 
 def _ranks(degrees: Ints) -> Array:
     """Degrees in a byte each, exact while small, so that the lookups stay in the processor's cache."""
-    return np.where(degrees < 128, degrees, 128 + 5 * np.log2(np.maximum(degrees, 128) / 128)).astype(np.uint8)
+    return np.where(degrees < 128, degrees, 128 + 5 * np.log2(np.maximum(degrees, 128) / 128)).astype(
+        np.uint8
+    )
 
 
 def survey_task(centres: range | Ints, ground: Ground, absorbed: Absorbed) -> tuple[Floats, Ints]:

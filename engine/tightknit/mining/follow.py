@@ -23,7 +23,9 @@ _LEAST_JACCARD = 0.25
 _MOSTLY = 0.5
 
 
-def follow(miner: Miner, earlier: Mapping[int, Ints], beyond_cap: Collection[int], added: Adjacency) -> set[int]:
+def follow(
+    miner: Miner, earlier: Mapping[int, Ints], beyond_cap: Collection[int], added: Adjacency
+) -> set[int]:
     """Fill `miner.found`, and return the earlier groups that are still significant."""
     holding = {group for group, vertices in earlier.items() if miner.examine(vertices).score.significant}
     tracked = _absorb_tracked(miner, earlier)

@@ -137,7 +137,9 @@ def share_of(terrain: Terrain, group: Group, slot: int) -> tuple[int, float]:
 
 
 @inline
-def score_with(coding: Coding, group: Group, sign: int, side: int, cells: int, edges: int, load: float) -> float:
+def score_with(
+    coding: Coding, group: Group, sign: int, side: int, cells: int, edges: int, load: float
+) -> float:
     """The interestingness once a vertex with this share has come (sign 1), gone (-1) or neither (0)."""
     totals = group.totals[0]
     cells, edges, load = totals.cells + sign * cells, totals.edges + sign * edges, totals.load + sign * load

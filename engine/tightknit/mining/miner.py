@@ -60,7 +60,9 @@ class Miner:
         self.found.append(group)
         self.absorbed = absorb(self.ground.fitted, self.absorbed, group.vertices, group.score.edges)
 
-    def drain(self, search: Search, count: int, choose: Callable[[Search], Found | None] | None = None) -> None:
+    def drain(
+        self, search: Search, count: int, choose: Callable[[Search], Found | None] | None = None
+    ) -> None:
         """Report up to `count` more groups, each the best that `search` has."""
         with stage("Choosing groups", count) as advance:
             for _ in range(count):
@@ -74,7 +76,9 @@ class Miner:
     def mine(self, anchors: Ints | None = None, prove_within: float | None = None) -> None:
         """Fill up to the cap. `prove_within` is the time in seconds for all the exact searches."""
         search = Search(self.ground, self.absorbed, self.runtime, self.seed, self.qualifies, anchors)
-        self.drain(search, self.cap - len(self.found), None if prove_within is None else self._prover(prove_within))
+        self.drain(
+            search, self.cap - len(self.found), None if prove_within is None else self._prover(prove_within)
+        )
         self.capped = self.top is None and len(self.found) >= self.cap and search.best() is not None
         if not self.found and self.best_candidate is None and search.passed_over is not None:
             self.best_candidate = self.examine(search.passed_over.vertices)

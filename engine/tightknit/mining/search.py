@@ -14,17 +14,18 @@ import numpy as np
 from tightknit.arrays import Ints
 from tightknit.maxent.cells import Absorbed
 from tightknit.mining.climbing import Ground, Peak, Start, climb_seeds_task, climb_task, survey_task
+from tightknit.mining.polish import Polisher, polish_task
 from tightknit.mining.pool import Pool
-from tightknit.mining.starts import anchored_starts, edge_starts, kicks
+from tightknit.mining.starts import anchored_starts, edge_starts
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.progress import stage
-from tightknit.runtime.streams import generator
 
-_BASE_WORK = 30_000_000
+_BASE_WORK = 50_000_000
 _WORK_AN_EDGE = 10
 """With `_BASE_WORK`, the budget for exploring before the first group is chosen."""
 _GROUPS_A_BUDGET = 60
-"""Each further group earns this fraction of the budget."""
+_CLIMBS_A_GROUP = 16
+"""Each further group earns this fraction of the budget or, if it is large, this many climbs like its own."""
 _WORTH_A_CLIMB = 0.6
 """After exploring, a seed is climbed if it promises this much of the best peak's score."""
 _SMALL_GRAPH_EDGES = 5_000
@@ -47,7 +48,7 @@ class Search:
         self.passed_over: Peak | None = None
         """The best peak that was not wanted."""
         self._ground, self._shared = ground, runtime.share(ground)
-        self._runtime, self._seed, self._wanted, self._anchors = runtime, seed, wanted, anchors
+        self._runtime, self._wanted, self._anchors = runtime, wanted, anchors
         self._queue: list[tuple[float, bytes, int, Peak]] = []
         self._seen: set[tuple[int, int]] = set()
         self._budget = _BASE_WORK + _WORK_AN_EDGE * ground.seeded_from.edges
@@ -56,12 +57,16 @@ class Search:
         self._pool: Pool | None = None
         self._explored = False
         self._touched: list[Ints] = []
+        self._polisher = Polisher(ground.adjacency.vertices, seed, self._budget / _GROUPS_A_BUDGET / 4)
+        self._best_work = 0
 
     def moved_on(self, absorbed: Absorbed, vertices: Ints) -> None:
         """Go on under a background that has absorbed these vertices' group."""
         self.absorbed = absorbed
         self._touched.append(vertices)
-        self._credit = max(self._credit, 0) + self._budget // _GROUPS_A_BUDGET
+        self._polisher.forget(vertices)
+        earned = max(self._budget // _GROUPS_A_BUDGET, min(_CLIMBS_A_GROUP * self._best_work, self._budget))
+        self._credit = min(max(self._credit, 0), self._budget // 4) + earned
 
     def climb_from(self, starts: Sequence[Start], work_each: float | None = None) -> None:
         self._climb(climb_task, starts, work_each or self._work_a_climb)
@@ -76,12 +81,10 @@ class Search:
             if not self._wave(_WORTH_A_CLIMB * peak.score if peak else 0.0):
                 break
             fruitful, peak = len(self._queue) > queued, self._fresh_top()
-        while peak is not None:
-            count = int(np.clip(self._budget / _GROUPS_A_BUDGET / 4 / peak.work, 4, 64))
-            self.climb_from(kicks(peak, count, generator(self._seed, peak.key % 2**63)), peak.work)
-            peak, before = self._fresh_top(), peak
-            if peak is before:
-                break
+        while peak is not None and (due := self._polisher.due(peak, self._is_stale)):
+            self._climb(polish_task, due, sum(polish.work for polish in due) / len(due))
+            peak = self._fresh_top()
+        self._best_work = peak.work if peak else 0
         return peak
 
     def _look_around(self) -> None:
@@ -144,6 +147,7 @@ class Search:
             # Rounded, so that equal groups tie and go by their vertices' numbers.
             order = (-float(f"{peak.score:.11e}"), peak.vertices.astype(">i4").tobytes())
             heapq.heappush(self._queue, (*order, -peak.absorbed, peak))
+            self._polisher.offer(peak)
         elif self.passed_over is None or peak.score > self.passed_over.score:
             self.passed_over = peak
 

@@ -11,7 +11,9 @@ from tightknit.mining.tables import figures
 _NAMED = 8
 
 
-def summarise(graph: GraphData, miner: Miner, q: float | None, belief: str, notes: Sequence[str]) -> dict[str, Any]:
+def summarise(
+    graph: GraphData, miner: Miner, q: float | None, belief: str, notes: Sequence[str]
+) -> dict[str, Any]:
     chances = chances_of_membership(graph.adjacency, q)
     summary = {
         "groups": len(miner.found),
@@ -47,7 +49,9 @@ def _remarks(graph: GraphData, miner: Miner) -> Iterator[str]:
     elif miner.top and len(miner.found) < miner.top:
         yield f"Only {len(miner.found):,} of the {miner.top:,} groups asked for hold any information."
     proofs = [group for group in miner.found or [best] if group and group.upper_bound is not None]
-    gaps = [(group.upper_bound or 0.0) / group.score.interestingness - 1 for group in proofs if not group.proven]
+    gaps = [
+        (group.upper_bound or 0.0) / group.score.interestingness - 1 for group in proofs if not group.proven
+    ]
     if gaps:
         yield f"{len(gaps)} of {len(proofs)} not proven the best: a group may score up to {max(gaps):.1%} higher."
     elif proofs:

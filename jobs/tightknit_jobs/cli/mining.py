@@ -43,14 +43,24 @@ def _show(result: "MineResult", as_json: bool) -> None:
     members = vertices_by_group(graph, tables["members"])
 
     def names(group: int) -> str:
-        sides = [members[group][graph.locate(members[group])[0] == side] for side in range(len(graph.side_names))]
-        return " → ".join(some_of(graph.shown(side[: _MEMBERS_SHOWN // len(sides)]), len(side)) for side in sides)
+        sides = [
+            members[group][graph.locate(members[group])[0] == side] for side in range(len(graph.side_names))
+        ]
+        return " → ".join(
+            some_of(graph.shown(side[: _MEMBERS_SHOWN // len(sides)]), len(side)) for side in sides
+        )
 
     columns = ("group", "size", "edges", "expected_edges", "interestingness", "significant")
-    rows = [[*map(row.get, columns), names(row["group"])] for row in tables["groups"][:_GROUPS_SHOWN].to_pylist()]
+    rows = [
+        [*map(row.get, columns), names(row["group"])] for row in tables["groups"][:_GROUPS_SHOWN].to_pylist()
+    ]
     if rows:
         print_table(("group", "size", "edges", "expected", "score", "significant", "members"), rows)
     count = summary["groups"]
     shown = f"; the first {len(rows)} are shown" if len(rows) < count else ""
-    print_line(f"{count:,} group{'s' * (count != 1)}, {summary['significant']:,} significant{shown}. {summary['belief']}")
-    print_line(f"Report: {result.path / 'report.html'}" if result.path else "Pass --out FOLDER to keep the result.")
+    print_line(
+        f"{count:,} group{'s' * (count != 1)}, {summary['significant']:,} significant{shown}. {summary['belief']}"
+    )
+    print_line(
+        f"Report: {result.path / 'report.html'}" if result.path else "Pass --out FOLDER to keep the result."
+    )

@@ -1,0 +1,104 @@
+"""Look for a higher peak near a known one."""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tightknit.arrays import Ints
+from tightknit.graph.adjacency import Adjacency
+from tightknit.maxent.cells import Absorbed
+from tightknit.maxent.tally import member_edges
+from tightknit.mining.climbing import NO_ANCHOR, Ground, Peak, Start
+from tightknit.runtime.streams import generator
+
+_PARTS = 4
+_RIVAL_FROM = 0.75
+"""A peak that scores this much of the best one may hide a part that scores more."""
+_AHEAD_TO = 0.68
+"""Lower peaks then come along, which makes for fewer rounds, each with work for more workers."""
+
+
+class Polish(NamedTuple):
+    peak: Peak
+    parts: int
+    kicks: int
+    seed: int
+
+    @property
+    def work(self) -> int:
+        return self.peak.work * (self.parts + self.kicks)
+
+
+class Polisher:
+    """Decides which peaks deserve a closer look."""
+
+    def __init__(self, vertices: int, seed: int, work_a_peak: float) -> None:
+        self._seed, self._work_a_peak = seed, work_a_peak
+        self._waiting: list[tuple[float, int, int, Peak]] = []
+        self._kicked: set[tuple[int, float]] = set()
+        self._size_around = np.zeros(vertices, np.int32)
+        """For each vertex, the size of the last polished peak that holds it."""
+
+    def offer(self, peak: Peak) -> None:
+        heapq.heappush(self._waiting, (-peak.score, peak.key, peak.absorbed, peak))
+
+    def forget(self, vertices: Ints) -> None:
+        self._size_around[vertices] = 0
+
+    def due(self, best: Peak, is_stale: Callable[[Peak], bool]) -> list[Polish]:
+        """What is left to do before `best` may be reported."""
+        due = []
+        if self._waiting and -self._waiting[0][0] >= _RIVAL_FROM * best.score:
+            while self._waiting and -self._waiting[0][0] >= _AHEAD_TO * best.score:
+                peak = heapq.heappop(self._waiting)[-1]
+                around = self._size_around[peak.vertices]
+                # Peaks come in flocks that differ by a few vertices. One stands for all.
+                if np.mean(np.abs(around / len(around) - 1) < 0.2) < 0.8 and not is_stale(peak):
+                    self._size_around[peak.vertices] = len(around)
+                    # A peak apart from all better ones will be the best in its turn, as it is now.
+                    apart = np.count_nonzero(around) < 2
+                    due.append(Polish(peak, _PARTS, self._kicks(peak) if apart else 0, self._seed))
+        if kicks := self._kicks(best):
+            due.append(Polish(best, 0, kicks, self._seed))
+        return due
+
+    def _kicks(self, peak: Peak) -> int:
+        if (peak.key, round(peak.score, 9)) in self._kicked:
+            return 0
+        self._kicked.add((peak.key, round(peak.score, 9)))
+        return int(np.clip(self._work_a_peak / peak.work, 4, 64))
+
+
+def polish_task(polishes: Sequence[Polish], ground: Ground, absorbed: Absorbed) -> tuple[list[Peak], int]:
+    starts = []
+    for peak, parts, kicks, seed in polishes:
+        for vertices, forced in (*_parts(ground.adjacency, peak, parts), *_kicks(peak, kicks, seed)):
+            held = vertices if peak.anchor == NO_ANCHOR else np.append(vertices, peak.anchor)
+            starts.append(Start(held, peak.anchor, forced))
+    return ground.climb(starts, absorbed)
+
+
+def _parts(adjacency: Adjacency, peak: Peak, count: int) -> Iterator[tuple[Ints, int]]:
+    """Two groups that touch can make one peak, lower than the better of them.
+
+    A part is a member of middling links with its neighbours in the peak. The next starts outside it.
+    """
+    vertices = peak.vertices
+    left = np.argsort(member_edges(adjacency, vertices), kind="stable")
+    while len(left) and (count := count - 1) >= 0:
+        centre = left[len(left) // 2]
+        neighbours = adjacency.neighbours(vertices[centre])
+        inside = neighbours.take(neighbours.searchsorted(vertices), mode="clip") == vertices
+        inside[centre] = True
+        left = left[~inside[left]]
+        yield vertices[inside], 0
+
+
+def _kicks(peak: Peak, count: int, seed: int) -> Iterator[tuple[Ints, int]]:
+    """A random share of the peak, or the whole, and how many vertices it is made to grow by."""
+    size, rng = len(peak.vertices), generator(seed, peak.key % 2**63)
+    for kick in range(count):
+        kept = peak.vertices[rng.random(size) < (1.0, 0.5, 0.8, 0.25)[kick % 4]]
+        yield kept, int(rng.integers(2, 4 + min(size, 64))) if kick % 2 == 0 else 0
