@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any
 
 from distributed import Client
@@ -24,7 +23,7 @@ def connected(cluster: Any, workers: int | None) -> Iterator[Client]:
     wait, patience, security = ADDRESS_WAIT_SECONDS, float(_CONNECT_SECONDS), None
     with ExitStack() as stack:
         if isinstance(cluster, str) and names_profile(cluster):
-            profile = read_profile(Path(cluster).expanduser())
+            profile = read_profile(cluster)
             wait, workers, security = profile.wait, workers or profile.workers, security_of(profile)
             # Its scheduler is a pod, which has yet to start.
             patience = wait if profile.type == "kubernetes" else patience

@@ -60,8 +60,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
-def read_profile(path: Path) -> Profile:
+def read_profile(file_name: str | Path) -> Profile:
     """The profile in a file. The paths of its certificates start at that file."""
+    path = Path(file_name).expanduser()
     given = read_toml(path)
     try:
         profile = Profile.parse(given)

@@ -73,6 +73,14 @@ def seal(path: UPath, holds: str, fingerprint: str, details: Mapping[str, Any]) 
     return Folder(path, manifest)
 
 
+def check_version(path: Address, version: object) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this tightknit reads up to {FORMAT_VERSION}. "
+            "Upgrade tightknit."
+        )
+
+
 def sealed_at(path: UPath) -> Folder | None:
     """The folder whose manifest lies right in `path`, if tightknit wrote one there."""
     try:
@@ -85,12 +93,7 @@ def sealed_at(path: UPath) -> Folder | None:
         raise _damaged(path, f"{MANIFEST} is not valid JSON") from None
     if not isinstance(manifest, dict) or manifest.get("format") != "tightknit":
         return None
-    version = manifest.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {version}, and this tightknit reads up to {FORMAT_VERSION}. "
-            "Upgrade tightknit."
-        )
+    check_version(path, manifest.get("format_version"))
     if manifest.get("checksum") != _manifest_checksum(manifest):
         raise _damaged(path, f"{MANIFEST} does not match its checksum")
     if any(name.startswith("/") or ".." in name.replace("\\", "/").split("/") for name in manifest["files"]):

@@ -17,7 +17,7 @@ from upath import UPath
 
 from tightknit.errors import InputError
 from tightknit.storage.folder import MANIFEST, STAGED, WORK, Folder, sealed_at
-from tightknit.storage.places import Address, files_under, is_local, place, remove, write_whole
+from tightknit.storage.places import Address, files_under, flush, is_local, place, remove, write_whole
 
 _CHECKPOINTS = f"{WORK}/checkpoints"
 _CLAIM = f"{WORK}/fingerprint"
@@ -147,8 +147,8 @@ def _promote(path: UPath) -> None:
         old = sealed_at(path)
         old_files = list(old.files) if old else []
         _spare_foreign_files(path, new, ours=[*old_files, MANIFEST] if old else [])
-        if old and is_local(path):
-            _flush(new)
+        if old:
+            flush(new.path)
         write_whole(replaced, json.dumps(old_files).encode())
     (path / MANIFEST).unlink(missing_ok=True)
     _delete(path, json.loads(replaced.read_bytes()))
@@ -166,13 +166,6 @@ def _spare_foreign_files(path: UPath, new: Folder, ours: list[str]) -> None:
             f"{path / min(clashes)} is in the way, and no manifest says that tightknit wrote it. "
             "Move it, or choose another output."
         )
-
-
-def _flush(folder: Folder) -> None:
-    """Have the new files on the disk before the old ones go, in case the power fails."""
-    for name in (*folder.files, MANIFEST):
-        with (folder.path / name).open("rb") as file:
-            os.fsync(file.fileno())
 
 
 def _delete(path: UPath, names: list[str]) -> None:

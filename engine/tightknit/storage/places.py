@@ -55,7 +55,14 @@ def link_or_copy(source: UPath, target: UPath) -> None:
         target.write_bytes(source.read_bytes())
 
 
-def write_whole(path: UPath, content: bytes) -> None:
+def flush(path: UPath) -> None:
+    """Have a file, or all files below a folder, on the disk in case the power fails."""
+    for name in path.fs.find(path.path) if is_local(path) else ():
+        with Path(name).open("rb") as file:
+            os.fsync(file.fileno())
+
+
+def write_whole(path: UPath, content: bytes, durable: bool = False) -> None:
     """Write a file that readers see whole or not at all. An object store's writes are so already."""
     if not is_local(path):
         path.write_bytes(content)
@@ -63,6 +70,8 @@ def write_whole(path: UPath, content: bytes) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         partial.write_bytes(content)
+        if durable:
+            flush(partial)
         os.replace(partial.path, path.path)  # noqa: PTH105
     finally:
         partial.unlink(missing_ok=True)
