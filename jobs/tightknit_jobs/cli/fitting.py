@@ -1,0 +1,50 @@
+"""The command `fit`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tightknit as tk
+from tightknit.api.options.fitting import FitOptions
+from tightknit_jobs.cli.options import declared, given
+from tightknit_jobs.cli.printing import print_json, print_line, print_table
+
+if TYPE_CHECKING:
+    from tightknit.api.fit import FitResult
+
+_GROUPS_SHOWN = 10
+_MEMBERS_SHOWN = 5
+
+
+@click.command()
+@click.argument("graph")
+@declared(FitOptions)
+def fit(graph: str, as_json: bool, **options: Any) -> None:
+    """Group all nodes with a relational model."""
+    result = tk.fit(graph, **given(options))
+    if as_json:
+        print_json(result.summary)
+    else:
+        _show(result)
+
+
+def _show(result: "FitResult") -> None:
+    import pyarrow.compute as pc
+
+    from tightknit.mining.summary import some_of
+    from tightknit.results.members import member_vertices
+
+    graph, tables, summary = result.record.graph, result.record.findings.tables, result.summary
+    rows = []
+    for row in tables["groups"][:_GROUPS_SHOWN].to_pylist():
+        members = tables["members"].filter(pc.equal(tables["members"]["group"], row["group"]))
+        names = some_of(graph.shown(member_vertices(graph, members[:_MEMBERS_SHOWN])), row["size"])
+        rows.append((row["group"], row["side"], row["size"], pc.mean(members["confidence"]).as_py(), names))
+    if rows:
+        print_table(("group", "side", "size", "confidence", "top members"), rows)
+    count = summary["groups"]
+    shown = f"; the largest {len(rows)} are shown" if len(rows) < count else ""
+    print_line(f"{count:,} group{'s' * (count != 1)}{shown}. {summary['verdict']}")
+    print_line(
+        f"Report: {result.path / 'report.html'}" if result.path else "Pass --out FOLDER to keep the result."
+    )
