@@ -12,6 +12,8 @@ from pathlib import Path
 
 from benchmarks.harness import Skipped
 
+_HEADER = "| What | Target | Measured | Met |\n|---|---|---|---|"
+
 
 def chosen(topic, name, wanted):
     if name.startswith("slow_"):
@@ -24,9 +26,7 @@ def main(wanted):
         module = vars(import_module(f"benchmarks.{topic}")) if topic.startswith("bench_") else {}
         benchmarks = {name: function for name, function in module.items() if chosen(topic, name, wanted)}
         if benchmarks:
-            print(
-                f"\n## {topic.removeprefix('bench_')}\n\n| What | Target | Measured | Met |\n|---|---|---|---|"
-            )
+            print(f"\n## {topic.removeprefix('bench_')}\n\n{_HEADER}")
         for name, benchmark in benchmarks.items():
             with tempfile.TemporaryDirectory() as scratch:
                 try:

@@ -51,3 +51,15 @@ def write_edges(path, sources, targets):
     """A headerless edge list with spaces, which every peer reads too."""
     options = pa.csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")
     pa.csv.write_csv(pa.table({"source": sources, "target": targets}), path, options)
+
+
+def recovery(members, truth):
+    """For each planted (rows, columns), its best Jaccard index with a group in the table of members."""
+    found = [set(zip(group["side"], group["node"], strict=True)) for _, group in members.groupby("group")]
+    sides = ("node",) if set(members["side"]) == {"node"} else ("row", "column")
+    planted = [
+        {(side, node) for side, nodes in zip(sides, both, strict=False) for node in nodes} for both in truth
+    ]
+    return np.array(
+        [max((len(one & other) / len(one | other) for other in found), default=0) for one in planted]
+    )

@@ -184,7 +184,7 @@ def _climb(terrain: Terrain, group: Group, start: Ints, anchor: int, forced: int
 def climb_each(
     terrain: Terrain, group: Group, starts: Ints, bounds: Ints, anchors: Ints, forced: Ints, queue: Ints
 ) -> tuple[Ints, Ints, Floats, Array]:
-    """Climb from each start. Return the ends' members, their bounds, scores, and (hash, columns, edges, work)."""
+    """Climb from each start. Return the ends' members, bounds, scores, and (hash, columns, edges, work)."""
     count, totals = len(anchors), group.totals[0]
     members, ends = np.empty(1024, np.int32), np.zeros(count + 1, np.int64)
     scores, facts = np.empty(count), np.empty((count, 4), np.int64)

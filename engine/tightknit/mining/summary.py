@@ -53,6 +53,6 @@ def _remarks(graph: GraphData, miner: Miner) -> Iterator[str]:
         (group.upper_bound or 0.0) / group.score.interestingness - 1 for group in proofs if not group.proven
     ]
     if gaps:
-        yield f"{len(gaps)} of {len(proofs)} not proven the best: a group may score up to {max(gaps):.1%} higher."
+        yield f"{len(gaps)} of {len(proofs)} not proven the best: a group may score {max(gaps):.1%} higher."
     elif proofs:
         yield "Proven: no connected group scores higher."

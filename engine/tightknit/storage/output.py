@@ -152,6 +152,7 @@ def _promote(path: UPath) -> None:
         write_whole(replaced, json.dumps(old_files).encode())
     (path / MANIFEST).unlink(missing_ok=True)
     _delete(path, json.loads(replaced.read_bytes()))
+    _delete(path, [left.name for left in path.glob(f".{MANIFEST}.*.partial")])
     new.copy_to(path)
     replaced.unlink()
     (new.path / MANIFEST).unlink()

@@ -58,9 +58,8 @@ def _show(result: "MineResult", as_json: bool) -> None:
         print_table(("group", "size", "edges", "expected", "score", "significant", "members"), rows)
     count = summary["groups"]
     shown = f"; the first {len(rows)} are shown" if len(rows) < count else ""
-    print_line(
-        f"{count:,} group{'s' * (count != 1)}, {summary['significant']:,} significant{shown}. {summary['belief']}"
-    )
+    counts = f"{count:,} group{'s' * (count != 1)}, {summary['significant']:,} significant{shown}"
+    print_line(f"{counts}. {summary['belief']}")
     print_line(
         f"Report: {result.path / 'report.html'}" if result.path else "Pass --out FOLDER to keep the result."
     )
