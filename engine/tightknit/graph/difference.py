@@ -18,20 +18,20 @@ def added_edges(today: GraphData, earlier: GraphData) -> Adjacency:
     vertex = np.concatenate(renumbered)
     # The last key is beyond all others, so every search ends inside the array.
     old = np.concatenate(
-        [_keys(*map(vertex.take, earlier.adjacency.pairs(part))) for part in earlier.adjacency.partitions(0)]
+        [pair_keys(*map(vertex.take, earlier.adjacency.pairs(part))) for part in earlier.adjacency.partitions(0)]
         + [np.array([np.iinfo(np.int64).max])]
     )
     old.sort(kind="stable")
     lower, higher = [], []
     for part in adjacency.partitions(0):
         one, other = adjacency.pairs(part)
-        keys = _keys(one, other)
+        keys = pair_keys(one, other)
         is_new = old[np.searchsorted(old, keys)] != keys
         lower.append(one[is_new])
         higher.append(other[is_new] - adjacency.column_offset)
     return from_pairs(adjacency.kind, adjacency.shape, np.concatenate(lower), np.concatenate(higher))
 
 
-def _keys(one: Ints, other: Ints) -> Ints:
+def pair_keys(one: Ints, other: Ints) -> Ints:
     """One sortable number for each pair; negative where a vertex is."""
     return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)

@@ -1,0 +1,1 @@
+"""What fitted models say of unseen pairs: recommendations, and scores on held-out cells."""
