@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from tightknit.runtime.progress import note
 
@@ -62,10 +63,13 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         self._cache_file._source_stamp = _stamp(function.__module__)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        loaded = super().load_overload(signature, context)
-        if loaded is None:
-            _say_compiling()
-        return loaded
+        # Numba's own version first loads the whole compiler, which takes longer than a small job.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            if (loaded := self._load_overload(signature, context)) is not None:
+                return loaded
+        _say_compiling()
+        return None
 
 
 @cache

@@ -1,5 +1,7 @@
 """The command line: parse, call, print."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -63,6 +65,9 @@ def commands() -> None:
 def main() -> None:
     # Tasks fill the cores; BLAS threads of their own would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects that live to the end. Scanning them, also at exit, is a fifth of a small job.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # Unwind on a polite kill, so that scratch folders and clusters are cleaned up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     commands(prog_name="tightknit")
