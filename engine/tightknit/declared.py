@@ -22,11 +22,11 @@ class Options(BaseModel):
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            causes = {cls._explain(problem) for problem in error.errors()}
+            causes = {cls.explain(problem) for problem in error.errors()}
             raise InputError(" ".join(sorted(causes))) from None
 
     @classmethod
-    def _explain(cls, problem: Mapping[str, Any]) -> str:
+    def explain(cls, problem: Mapping[str, Any]) -> str:
         name = ".".join(str(part) for part in problem["loc"])
         if problem["type"] == "extra_forbidden":
             close = difflib.get_close_matches(name, cls.model_fields, n=1)
