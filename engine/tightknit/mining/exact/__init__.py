@@ -1,0 +1,1 @@
+"""Exact search: branch and bound that proves a group the best."""
