@@ -12,7 +12,7 @@ from tightknit.graph.graph import GraphData
 from tightknit.results.family import Family
 from tightknit.results.record import Findings
 from tightknit.runtime.progress import note, stage
-from tightknit.tracking.ledger import NEXT_GROUP, RETIRED, Previous, membership_keys, retire, stack
+from tightknit.tracking.ledger import NEXT_GROUP, RETIRED, Previous, membership_keys, named, retire, stack
 from tightknit.tracking.matching import hosts, match
 
 CHANGES = ("new", "dissolved", "merged", "split", "grown", "shrunk", "changed", "outranked", "same")
@@ -148,5 +148,5 @@ def _both_ways(links: Mapping[int, int]) -> dict[int, set[int]]:
 
 
 def _marked(memberships: pa.Table, chosen: Flags, change: str) -> pa.Table:
-    table = memberships.select(["group", "node", "side"]).filter(chosen)
+    table = named(memberships).filter(chosen)
     return table.append_column("change", pa.repeat(change, len(table)))

@@ -40,7 +40,7 @@ class Earlier:
 
     def memberships(self, absent: int) -> pa.Table:
         """Its groups, marked as `absent` for so many runs, and then those that it retired."""
-        members = self.tables["members"].select(["group", "node", "side"])
+        members = named(self.tables["members"])
         members = members.append_column("absent", pa.array(np.full(len(members), absent, np.int32)))
         return stack([members, self.tables[RETIRED]]) if RETIRED in self.tables else members
 
@@ -104,12 +104,21 @@ def recall(graph: GraphData, previous: Earlier | None, ledger: Earlier | None) -
 def retire(previous: Previous, alive: Ints) -> pa.Table:
     """The ledger's groups that are not among `alive`. Past the limit, those gone longest are forgotten."""
     gone = previous.memberships.filter(~np.isin(previous.owners, alive))
-    gone = gone.set_column(3, "absent", pc.add(gone["absent"], pa.scalar(1, pa.int32())))
+    gone = gone.set_column(
+        gone.column_names.index("absent"), "absent", pc.add(gone["absent"], pa.scalar(1, pa.int32()))
+    )
     if len(gone) <= MAX_RETIRED_MEMBERS:
         return gone
     ids, first, sizes = np.unique(gone["group"].to_numpy(), return_index=True, return_counts=True)
     order = np.lexsort((sizes, gone["absent"].to_numpy()[first]))
     return gone.filter(np.isin(gone["group"], ids[order][np.cumsum(sizes[order]) <= MAX_RETIRED_MEMBERS]))
+
+
+def named(memberships: pa.Table) -> pa.Table:
+    """The columns that say who is in which group, in any graph."""
+    return memberships.select(
+        [n for n in ("group", "node", "side", "label") if n in memberships.column_names]
+    )
 
 
 def membership_keys(groups: Ints, vertices: Ints) -> Ints:

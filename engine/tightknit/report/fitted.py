@@ -1,0 +1,140 @@
+"""The page of `fit`."""
+
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from tightknit.report.blocks import Blocks, lift_section, overlap_section
+from tightknit.report.groups import group_data, group_list, whole_map
+from tightknit.report.markup import Body, bar, clipped, counted, figure, percent, section, tag
+from tightknit.report.pictures import MAX_BINS, Axis, evenly, reordered
+from tightknit.report.roster import Roster, rounded
+from tightknit.results.record import Record
+
+MODEL_NAMES = {"irm": "IRM", "rdirm": "RDIRM", "rib": "R-IB", "epm": "EPM", "popularity": "Popularity"}
+
+_ASSUMED = {
+    "irm": "Each node is in one group, and the chance of an edge depends only on the two groups",
+    "rdirm": "Each node is in one group, and follows that group's pattern of edges as far as it is relevant",
+    "rib": "Each node is in one group. The chance of an edge depends on the two groups, and on how active, "
+    "or relevant, each node is within its own",
+    "epm": "A node can be in several groups, and each edge comes from a group that its two ends share",
+}
+_STRENGTH = {
+    "irm": ("Strength", "Members come in order of strength, and then of edges."),
+    "rdirm": ("Relevance", "A member's relevance, from 0 to 1, is how closely it follows its group."),
+    "rib": ("Relevance", "A member's relevance is how active it is in its group; the group's average is 1."),
+    "epm": ("Strength", "Members come in order of how strongly they belong."),
+}
+_TRACE_POINTS = 400
+_TRACE_CHAINS = 8
+_AXIS_GROUPS = 5000
+
+
+def describe(record: Record) -> Body:
+    summary, roster = record.findings.summary, Roster(record)
+    model, blocks = summary["model"], Blocks(roster, record.findings.tables["blocks"])
+    assumed = f"{_ASSUMED[model]} ({MODEL_NAMES[model]}). The number of groups comes from the data."
+    convergence, charts = _convergence(record)
+    if not len(roster.ids):
+        return Body("No group stands out", assumed, summary["verdict"], [convergence], {"charts": charts})
+    pictures, data = whole_map(roster) if roster.sides == 1 else ([], {})
+    matrix, data["matrix"] = _matrix(roster, blocks)
+    strength, meaning = _STRENGTH[model]
+    data |= group_data(roster) | {"charts": charts, "strength": strength, "partners": blocks.partners()}
+    lead = f"{meaning} Confidence is how steadily the sampler put a member in its group."
+    listing = group_list(roster, "fitted", ("Size", "Confidence"), _rows(record, roster))
+    sections = [*pictures, matrix, section("groups", "The groups", lead, listing), *lift_section(blocks)]
+    sections += [*overlap_section(roster), convergence]
+    return Body(_headline(roster), assumed, f"{_found(roster, blocks)} {summary['verdict']}", sections, data)
+
+
+def _headline(roster: Roster) -> str:
+    counts = np.count_nonzero(roster.sizes, axis=0).tolist()
+    if roster.sides == 1 or sum(counts) > len(roster.ids):
+        overlapping = len(roster.vertices) > np.count_nonzero(roster.homes >= 0)
+        return counted(len(roster.ids), "overlapping group" if overlapping else "group")
+    return " and ".join(
+        counted(n, f"{noun} group") for n, noun in zip(counts, roster.side_nouns, strict=True)
+    )
+
+
+def _found(roster: Roster, blocks: Blocks) -> str:
+    def named(place: int, side: int) -> str:
+        more = ", …" * int(roster.sizes[place, side] > 3)
+        return f"group {roster.ids[place]} ({', '.join(map(clipped, roster.leaders(place, side, 3)))}{more})"
+
+    sizes = roster.sizes.sum(axis=1)
+    spread = f"{sizes.min():,} to " * int(sizes.min() < sizes.max())
+    found = f"{_headline(roster)}, of {spread}{counted(sizes.max(), 'member')}."
+    for block in blocks.notable[:1]:
+        row, column = blocks.rows[block], blocks.columns[block]
+        where = f"inside {named(row, 0)}"
+        if row != column:
+            where = f"between {named(row, 0)} and {named(column, roster.sides - 1)}"
+        found += f" Edges are densest {where}: {figure(blocks.lift[block])}× the graph's average."
+    return found
+
+
+def _rows(record: Record, roster: Roster) -> list[list[Any]]:
+    members = record.findings.tables["members"]
+    owners, totals = roster.places(members["group"].to_numpy()), np.maximum(1, roster.sizes.sum(axis=1))
+    confidence = np.bincount(owners, members["confidence"].to_numpy(), len(totals)) / totals
+    return [
+        [
+            [roster.size_in_words(place), bar(totals[place] / totals.max())],
+            percent(confidence[place]),
+        ]
+        for place in range(roster.shown)
+    ]
+
+
+def _matrix(roster: Roster, blocks: Blocks) -> tuple[Markup, dict[str, Any]]:
+    matrix = reordered(roster, blocks.pull)
+
+    def described(axis: Axis) -> dict[str, Any]:
+        # Past so many groups none is wide enough to point at, so only the largest keep their ids.
+        kept = np.sort(np.argsort(-axis.sizes, stable=True)[:_AXIS_GROUPS])
+        return {
+            "ids": np.append(roster.ids, -1)[axis.places[kept]].tolist(),
+            "starts": (np.cumsum(axis.sizes) - axis.sizes)[kept].tolist(),
+            "sizes": axis.sizes[kept].tolist(),
+            "widths": axis.widths.tolist(),
+            "names": None if axis.binned else [clipped(name) for name in roster.graph.shown(axis.vertices)],
+        }
+
+    lead = "The graph's matrix, with the nodes sorted by group and the strongest members first. "
+    if matrix.rows.binned or matrix.columns.binned:
+        height, width = (figure(len(a.vertices) / len(a.widths)) for a in (matrix.rows, matrix.columns))
+        lead += (
+            f"It is binned to at most {MAX_BINS} squares a side: each sums about {height} × {width} nodes."
+        )
+    else:
+        lead += "Each filled square is an edge."
+    data = {"rows": described(matrix.rows), "columns": described(matrix.columns)}
+    picture = tag("div.card", tag("div", id="matrix"))
+    return section("pattern", "Who links to whom", lead, picture), data | {
+        "edges": matrix.edges.ravel().tolist()
+    }
+
+
+def _convergence(record: Record) -> tuple[Markup, list[dict[str, Any]]]:
+    summary, arrays = record.findings.summary, record.findings.model
+    charts = []
+    for name, title in (("log_likelihood", "Log-likelihood"), ("groups", "Number of groups")):
+        chains = np.asarray(arrays[f"traces/{name}"])[:_TRACE_CHAINS]
+        kept = np.union1d(evenly(chains.shape[1], _TRACE_POINTS), [chains.shape[1] - 1])
+        lines = [
+            {"name": f"Chain {number}", "x": (kept + 1).tolist(), "y": rounded(chain[kept], 7)}
+            for number, chain in enumerate(chains, 1)
+        ]
+        charts.append({"title": title, "x": "Sweep", "lines": lines, "burnIn": summary["burn_in"]})
+    verdict = tag("span.badge.good", "settled") if summary["converged"] else tag("span.badge.warn", "caution")
+    lead = (
+        f"{counted(summary['chains'], 'chain')} of {counted(summary['sweeps'], 'sweep')}"
+        f"{f'; the first {_TRACE_CHAINS} are drawn' * (summary['chains'] > _TRACE_CHAINS)}. "
+        "The shaded sweeps are burn-in, and were left out. After it, the lines should be level and mingle."
+    )
+    content = tag("div.card", tag("p.verdict", verdict, summary["verdict"]), tag("div.pair", id="charts"))
+    return section("convergence", "Did the sampler settle?", lead, content), charts
