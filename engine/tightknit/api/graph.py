@@ -72,6 +72,17 @@ class Graph:
         chunks = (tuple(map(len, partitions)), (self.shape[1],))
         return da.Array(tasks, name, chunks, meta=sparse.zeros((0, 0), dtype=np.int32))
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the distribution of the degrees. Returns the Matplotlib axes."""
+        from tightknit.api.plots import plot_degrees
+
+        return plot_degrees(self.data, ax)
+
+    def _repr_html_(self) -> str:
+        from tightknit.api.notebook import graph_html
+
+        return graph_html(self.data)
+
     def __repr__(self) -> str:
         nodes = "{:,} × {:,}".format(*self.shape) if self.kind == "bipartite" else f"{self.nodes:,}"
         return f"<Graph: {self.kind}, {nodes} nodes, {self.edges:,} edges>"

@@ -83,6 +83,22 @@ class Result:
 
         return export(self, file, **options)
 
+    def plot(self, group: int | None = None, ax: Any = None) -> Any:
+        """Draw the ranking, the sorted matrix or the curves, or one group's edges. Returns the axes."""
+        from tightknit.api.plots import plot_result
+
+        return plot_result(self.record, group, ax)
+
+    def __repr__(self) -> str:
+        from tightknit.api.notebook import result_text
+
+        return result_text(type(self).__name__, self.record)
+
+    def _repr_html_(self) -> str:
+        from tightknit.api.notebook import result_html
+
+        return result_html(self.record)
+
 
 class GroupResult(Result):
     """A result that has groups."""
