@@ -1,0 +1,119 @@
+"""Draw the hyperparameters, the block rates and the relevances, given groups and counts."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from tightknit.arrays import Floats, Ints
+from tightknit.models.blocks.blocks import Blocks, Priors
+from tightknit.models.blocks.score_kernels import Law, side_score, table_score
+from tightknit.models.sampler import Observed
+
+MEAN_C = 10.0
+"""Every hyperparameter has an exponential prior. `a` and `alpha` have mean 1, and `b` one over the density."""
+
+# Rates and relevances stay inside these bounds, so that their logarithms are finite.
+_LEAST, _MOST = 1e-30, 1 - 1e-12
+
+
+def mean_b(data: Observed) -> float:
+    return (data.edges.cells - data.missing.edges + 1) / (data.edges.edges + 1)
+
+
+def first_priors(data: Observed, poisson: bool) -> Priors:
+    sides = len(data.edges.sides)
+    return Priors(poisson, 1.0, mean_b(data), (float(poisson),) * sides, (1.0,) * sides)
+
+
+def metropolis(
+    score: Callable[[Floats], float],
+    values: Floats,
+    means: Floats,
+    steps: Floats,
+    rng: np.random.Generator,
+) -> Floats:
+    """Try each row of `steps` on the logarithms of values that have exponential priors with these means."""
+
+    def density(values: Floats) -> float:
+        return score(values) + float((np.log(values) - values / means).sum())
+
+    current = density(values)
+    # Steps of very different lengths serve both a chain that has settled and one far from it.
+    lengths = rng.standard_normal(len(steps)) * np.exp(rng.uniform(-1.0, 1.5, len(steps)))
+    factors = np.exp(np.clip(steps * lengths[:, None], -3.0, 3.0))
+    for factor, margin in zip(factors, rng.standard_exponential(len(steps)), strict=True):
+        if (trial := density(values * factor)) > current - margin:
+            values, current = values * factor, trial
+    return values
+
+
+def draw_block_priors(priors: Priors, blocks: Blocks, rng: np.random.Generator, rounds: int = 1) -> Priors:
+    """Update `a` and `b`, with the rates integrated out."""
+    law = priors.law(0)
+
+    def score(values: Floats) -> float:
+        return table_score(
+            law._replace(a=values[0], b=values[1]), blocks.table, blocks.sizes[0], blocks.sizes[-1]
+        )
+
+    steps = np.array([[1.0, 1.0], [0.0, 1.0]] * rounds) * 2 / math.sqrt(2 + blocks.table.size)
+    means = np.array([1.0, mean_b(blocks.counts.data)])
+    a, b = metropolis(score, np.array([priors.a, priors.b]), means, steps, rng).tolist()
+    return priors._replace(a=a, b=b)
+
+
+def draw_side_priors(
+    priors: Priors, blocks: Blocks, ends: list[Ints], rng: np.random.Generator, rounds: int = 1
+) -> Priors:
+    """Update each side's `alpha` and `c`, with the relevances integrated out."""
+    cs, alphas = list(priors.c), []
+    for side, sizes in enumerate(blocks.sizes):
+        vertices = sizes.sum()
+        # An auxiliary Beta variable makes alpha's conditional a Gamma law (Escobar and West).
+        rate = 1.0 - math.log(max(rng.beta(priors.alpha[side], vertices), 1e-300))
+        alphas.append(rng.gamma(1.0 + len(sizes)) / rate)
+        if priors.poisson:
+            score = partial(_score_of_c, priors.law(side), _side_summary(blocks, side, ends[side]))
+            steps = np.full((rounds, 1), 4 / math.sqrt(8 + vertices))
+            cs[side] = metropolis(score, np.array([cs[side]]), np.array([MEAN_C]), steps, rng).item()
+    return priors._replace(c=tuple(cs), alpha=tuple(alphas))
+
+
+def joint_score(priors: Priors, blocks: Blocks, ends: list[Ints]) -> float:
+    """The log-probability of the groups and the counts, up to a term in the counts alone."""
+    total = table_score(priors.law(0), blocks.table, blocks.sizes[0], blocks.sizes[-1])
+    return total + sum(side_score(priors.law(s), *_side_summary(blocks, s, ends[s])) for s in blocks.sides)
+
+
+def draw_rates(priors: Priors, counts: Floats, cells: Floats, rng: np.random.Generator | None) -> Floats:
+    """Each block's rate. Without `rng`, its conditional mean."""
+    a, b = priors.a + counts, priors.b + (cells if priors.poisson else cells - counts)
+    if rng is None:
+        return a / (b if priors.poisson else a + b)
+    rates = rng.standard_gamma(a) / b if priors.poisson else np.minimum(rng.beta(a, b), _MOST)
+    if len(priors.alpha) == 1:
+        rates = np.where(np.tri(len(rates), dtype=bool), rates, rates.T)
+    return np.maximum(rates, _LEAST)
+
+
+def draw_weights(priors: Priors, blocks: Blocks, ends: list[Ints], rng: np.random.Generator | None) -> Floats:
+    """R-IB's relevances, as float32. Without `rng`, their conditional means. IRM has none."""
+    weights = [np.empty(0)]
+    for side in blocks.sides if priors.poisson else ():
+        raw, labels = priors.c[side] + ends[side], blocks.labels(side)
+        raw = raw if rng is None else np.maximum(rng.standard_gamma(raw), _LEAST)
+        weights.append(raw * (blocks.sizes[side] / np.bincount(labels, raw)).take(labels))
+    return np.concatenate(weights, dtype=np.float32)
+
+
+def _side_summary(blocks: Blocks, side: int, ends: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+    repeats = np.bincount(ends)
+    totals = repeats.nonzero()[0]
+    by_group = np.bincount(blocks.labels(side), ends).astype(np.float64)
+    return blocks.sizes[side], by_group, totals.astype(np.float64), repeats[totals].astype(np.float64)
+
+
+def _score_of_c(law: Law, summary: tuple[Floats, Floats, Floats, Floats], values: Floats) -> float:
+    return side_score(law._replace(c=values[0]), *summary)
