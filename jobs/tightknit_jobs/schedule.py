@@ -28,7 +28,9 @@ class Schedule(Options):
             self.next_after(datetime.now(UTC))
         except (CronSimError, StopIteration) as error:
             cause = str(error).lower() or "it never comes"
-            raise ValueError(f"'{self.cron}' is no cron expression ({cause}). Give one like '0 3 * * *'") from None
+            raise ValueError(
+                f"'{self.cron}' is no cron expression ({cause}). Give one like '0 3 * * *'"
+            ) from None
         return self
 
     @property

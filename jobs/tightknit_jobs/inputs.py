@@ -1,0 +1,53 @@
+"""Tell whether a job's inputs have changed: at a glance, or by their content."""
+
+import hashlib
+
+from upath import UPath
+
+from tightknit.readers.inputs import input_files
+from tightknit.storage.fingerprint import fingerprint
+from tightknit.storage.folder import find_folder
+from tightknit_jobs.plan import Plan
+
+# What the file systems call a file's version. On disk, "created" is the inode's time, which no tool can set.
+_VERSION_MARKS = ("mtime", "created", "ino", "ETag", "etag", "LastModified", "generation")
+
+
+def check_present(plan: Plan) -> None:
+    for address in plan.addresses:
+        if find_folder(address) is None:
+            input_files([address])
+
+
+def stamp(plan: Plan) -> str | None:
+    """A digest of the options and of what the file system says of the inputs, none of which is read.
+
+    None where some input has no mark of its version.
+    """
+    marks: list[object] = [
+        [step.verb, step.options, step.inputs, step.uses, step.outputs] for step in plan.steps
+    ]
+    marks += [plan.sources, plan.reading.options, plan.reading.inputs]
+    for address in plan.addresses:
+        if folder := find_folder(address):
+            marks.append(folder.fingerprint)
+            continue
+        for file in input_files([address]):
+            file.fs.invalidate_cache()
+            about = file.fs.info(file.path)
+            version = [str(about[mark]) for mark in _VERSION_MARKS if mark in about]
+            if not version:
+                return None
+            marks.append([str(file), about["size"], version])
+    return fingerprint(marks)
+
+
+def content(address: str) -> str:
+    """A digest of what an input holds."""
+    folder = find_folder(address)
+    return folder.fingerprint if folder else fingerprint([_digest(file) for file in input_files([address])])
+
+
+def _digest(file: UPath) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]

@@ -1,0 +1,126 @@
+"""Carry out the steps of one run, in its folder."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from upath import UPath
+
+import tightknit as tk
+from tightknit.api.graph import Graph
+from tightknit.runtime.opening import THIS_MACHINE, chosen_cluster
+from tightknit.runtime.progress import note, stage
+from tightknit.storage.folder import open_folder, seal
+from tightknit.storage.output import writing
+from tightknit.storage.places import link_or_copy, remove
+from tightknit.tracking.ledger import TABLES as LEDGER_TABLES
+from tightknit_jobs.history import LEDGERS, RUNS, WORK, History, Run
+from tightknit_jobs.plan import ANALYSES, GROUPINGS, NETWORKS, TABLES, Plan, Step
+
+_GRAPH = "graph.zarr"
+
+
+@dataclass
+class Steps:
+    plan: Plan
+    history: History
+    folder: UPath
+    quiet: bool
+    stack: ExitStack = field(default_factory=ExitStack)
+
+    def store(self, graph: Graph) -> Graph:
+        """One copy of the graph, to which every result of the run links."""
+        return tk.ingest(graph, self.folder / _GRAPH, replace=True, quiet=True, cluster=THIS_MACHINE)
+
+    def carry_out(
+        self, graph: Graph, keys: dict[str, str], same_day: Run | None, check: Callable[[], None]
+    ) -> list[str]:
+        """Returns the steps that were computed. The others are as in `same_day`, and are linked from it."""
+        computed = []
+        with self.stack:
+            for step in self.plan.steps:
+                check()
+                if same_day and same_day.keys.get(step.verb) == keys[step.verb]:
+                    note(f"[{step.verb}] is as in run {same_day.name}.")
+                    self._link(step, self.plan.output / RUNS / same_day.name)
+                    continue
+                with stage(f"[{step.verb}]"):
+                    self._compute(step, graph)
+                computed.append(step.verb)
+        wanted = {_GRAPH, *(name for step in self.plan.steps for name in step.outputs)}
+        for stray in [entry for entry in self.folder.iterdir() if entry.name not in wanted]:
+            remove(stray)
+        return computed
+
+    def keep_ledger(self, verb: str) -> UPath:
+        """The few tables of a result that say which ids are taken, kept where retention does not reach."""
+        result = open_folder(self.folder / verb)
+        ledger = self.plan.output / LEDGERS / self.folder.name / verb
+        remove(ledger)
+        for name in result.files.keys() & {f"{table}.parquet" for table in LEDGER_TABLES}:
+            link_or_copy(result.path / name, ledger / name)
+        seal(ledger, verb, result.fingerprint, {key: result.manifest[key] for key in ("graph", "summary")})
+        return ledger
+
+    def _link(self, step: Step, earlier: UPath) -> None:
+        if step.verb not in ANALYSES:
+            for name in step.outputs:
+                link_or_copy(earlier / name, self.folder / name)
+            return
+        result = open_folder(earlier / step.verb)
+        with writing(self.folder / step.verb, result.fingerprint, replace=True) as output:
+            if not output.unchanged:
+                result.copy_to(output.staging)
+
+    def _compute(self, step: Step, graph: Graph) -> None:
+        named: dict[str, Any] = {
+            **step.inputs,
+            **{name: self.folder / verb for name, verb in step.uses.items()},
+        }
+        # An interrupted attempt may have had other input. One with the same is resumed.
+        if step.verb == "export":
+            for name in step.outputs:
+                # Of several files, each takes the options that suit its format.
+                suits = {
+                    "table": name.lower().endswith(TABLES),
+                    "members_only": name.lower().endswith(NETWORKS),
+                }
+                suited = {option: value for option, value in step.options.items() if suits.get(option, True)}
+                tk.export(named["result"], self.folder / name, **suited, replace=True)
+            return
+        arguments = (
+            [graph] if step.verb in ANALYSES else [named.pop(n) for n in ("result", "pairs") if n in named]
+        )
+        options = {**self._runtime, **step.options, **named, "quiet": self.quiet, "replace": True}
+        if step.verb in GROUPINGS:
+            options |= self._earlier(step)
+        getattr(tk, step.verb)(*arguments, out=self.folder / step.outputs[0], **options)
+
+    def _earlier(self, step: Step) -> dict[str, UPath]:
+        output, date = self.plan.output, self.plan.date and self.plan.date.isoformat()
+        found = {}
+        if last := self.history.ledgers.get(step.verb):
+            found["ledger"] = output / LEDGERS / last / step.verb
+        before = [run for run in self.history.until(date) if date is None or run.date != date]
+        previous = next((run for run in before if step.verb in run.outputs), None)
+        # These searches cannot start from earlier groups. The ledger still keeps their ids.
+        if previous and not (step.options.get("exact") or step.options.get("around")):
+            found["previous"] = output / RUNS / previous.name / step.verb
+        return found
+
+    @cached_property
+    def _runtime(self) -> dict[str, Any]:
+        """One cluster for all steps, started when the first needs it."""
+        plan = self.plan
+        cluster = chosen_cluster(plan.cluster)
+        if cluster is None:
+            return {"cluster": THIS_MACHINE, "workers": plan.job.workers, "scratch": plan.scratch}
+        from tightknit.runtime.connect import connected
+
+        # Workers must see the output anyway, and a killed run's leftovers are cleared from it.
+        scratch = plan.output / WORK / "scratch"
+        remove(scratch)
+        client = self.stack.enter_context(connected(cluster, plan.job.workers))
+        return {"cluster": client, "scratch": plan.scratch or scratch}
