@@ -1,0 +1,36 @@
+"""The overlapping groups that EPM reports: the consensus of its best chain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tightknit.graph.adjacency import Adjacency
+from tightknit.models.epm.predictor import OverlapDraw, chain_mean
+from tightknit.models.sampler import Grouping
+from tightknit.results.family import strongest
+
+_LEAST_COUNTS = 1.5
+_LEAST_CONFIDENCE = 0.5
+_LEAST_SHARE = 0.5
+_LEAST_LIFT = 3.0
+_LEAST_DISTINCTION = 0.3
+_LEAST_MEMBERS = 3
+
+
+def consensus(draws: Sequence[OverlapDraw], graph: Adjacency) -> Grouping:
+    mean = chain_mean(draws)[0].tocoo()
+    vertices, groups, counts = mean.row, mean.col, mean.data.astype(np.float64)
+    width = mean.shape[1]
+    totals, sizes = np.bincount(vertices, counts, graph.vertices), np.bincount(groups, counts, width)
+    shares = counts / totals[vertices]
+    lifts = shares / (sizes[groups] / sizes.sum())
+    distinct = np.bincount(groups, counts * np.log(lifts), width) >= _LEAST_DISTINCTION * sizes
+    belongs = ((counts >= _LEAST_COUNTS) & (lifts >= _LEAST_LIFT)) | (shares >= _LEAST_SHARE)
+    kept = belongs & distinct[groups] & (graph.degrees[vertices] > 0)
+    vertices, groups, counts = vertices[kept], groups[kept], counts[kept]
+    confidence = np.mean([draw.matrix(width)[vertices, groups] > 0 for draw in draws], axis=0)
+    kept = confidence >= _LEAST_CONFIDENCE
+    kept &= np.bincount(groups[kept], minlength=width)[groups] >= _LEAST_MEMBERS
+    vertices, groups, counts, confidence = vertices[kept], groups[kept], counts[kept], confidence[kept]
+    best = strongest(vertices, counts, graph.vertices)
+    return Grouping(groups, vertices, counts, confidence, np.append(groups, -1)[best])

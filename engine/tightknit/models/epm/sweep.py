@@ -1,0 +1,114 @@
+"""One sweep over all tiles, a round at a time.
+
+Counts by vertex are always current. Only the groups' sizes are stale across the tasks of a round.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tightknit.arrays import Floats, Ints
+from tightknit.models.epm.counts import Counts, Filling, Lists
+from tightknit.models.epm.list_kernels import pack, pool_size, unpack
+from tightknit.models.epm.priors import group_rates
+from tightknit.models.epm.sweep_kernels import Groups, Weights, sweep_tile
+from tightknit.models.epm.tiles import Dealing, Tile
+from tightknit.runtime.mapreduce import Runtime
+
+NO_PARTNERS = np.empty(0, np.int32)
+
+_FREE_LABELS_A_TASK = 24
+_SPARE_COUNTS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Swept:
+    counts: Counts
+    log_likelihood: float
+    """Of the observed cells, each edge with one of its counts left out."""
+    certainty: Floats
+    """For each group with a partner, the log-probability with which its counts chose it over that one."""
+
+
+def sweep(
+    tiles: list[Tile],
+    dealing: Dealing,
+    counts: Counts,
+    weights: Weights,
+    births: float,
+    partners: Ints,
+    keys: Ints,
+    runtime: Runtime,
+) -> Swept:
+    """`births` is about the number of groups that a sweep founds, and `keys` has one for each tile."""
+    fillings, lists, sizes = list(counts.fillings), list(counts.lists), counts.sizes
+    tasks, fit, certainty = dealing.blocks // 2, 0.0, np.zeros(len(partners))
+    wanted = tasks * _FREE_LABELS_A_TASK + int(2 * births)
+    for turn, pairs in enumerate(dealing.rounds):
+        if (lacking := wanted - np.count_nonzero(sizes == 0)) > 0:
+            sizes = np.pad(sizes, (0, lacking))
+        free = np.flatnonzero(sizes == 0)
+        numbers = range(turn * tasks, (turn + 1) * tasks)
+        items = [
+            (
+                tiles[at],
+                fillings[at],
+                [lists[block] for block in pair],
+                free[at % tasks :: tasks].copy(),
+                keys[at],
+            )
+            for at, pair in zip(numbers, pairs, strict=True)
+        ]
+        done, before = runtime.map(_sweep_tile, items, dealing, sizes, weights, partners), sizes
+        for at, pair, (filling, changed, seen, tile_fit, sure) in zip(numbers, pairs, done, strict=True):
+            fillings[at], (lists[pair[0]], lists[pair[1]]) = filling, changed
+            sizes, fit, certainty = sizes + (seen - before), fit + tile_fit, certainty + sure
+    return Swept(Counts(fillings, lists, sizes), fit, certainty)
+
+
+def _sweep_tile(
+    item: tuple[Tile, Filling, list[Lists], Ints, np.uint64],
+    dealing: Dealing,
+    sizes: Ints,
+    weights: Weights,
+    partners: Ints,
+) -> tuple[Filling, list[Lists], Ints, float, Floats]:
+    tile, (counts, labels), lists, free, key = item
+    counts, places, certainty = counts.copy(), dealing.places, np.zeros(len(sizes) if len(partners) else 0)
+    written = np.empty(len(labels) + len(counts) + _SPARE_COUNTS, np.int32)
+    heads = np.zeros(2 * places + 1, np.int64)
+    pool = np.empty(
+        sum(pool_size(each.lengths, len(each.entries) // 2, len(written)) for each in lists), np.int32
+    )
+    for half, each in enumerate(lists):
+        unpack(each.lengths, each.entries, heads, pool, half * places)
+    groups, known = _view(weights, sizes), len(partners)
+    if known:
+        partners = np.pad(partners, (0, len(sizes) - known), constant_values=-1)
+    bounds = places, dealing.row_places
+    total, fit = sweep_tile(
+        tuple(tile),
+        bounds,
+        counts,
+        labels,
+        written,
+        heads,
+        pool,
+        weights,
+        groups,
+        free,
+        partners,
+        certainty,
+        key,
+    )
+    changed = [Lists(*pack(heads[first : first + places], pool)) for first in (0, places)]
+    # The counts on the edges stand in for the sum of the observed cells' rates, which is their mean.
+    fit -= int(counts[: tile.edges].sum())
+    return Filling(counts, written[:total].copy()), changed, groups.sizes, fit, certainty[:known]
+
+
+def _view(weights: Weights, sizes: Ints) -> Groups:
+    rates, bits = group_rates(weights, sizes), len(sizes).bit_length() // 2
+    runs = np.add.reduceat(rates, np.arange(0, len(rates), 1 << bits))
+    mine, offsets = np.zeros((2, len(sizes)), np.int32)
+    return Groups(sizes.copy(), rates, runs, bits, np.array([0, runs.sum()]), mine, offsets)

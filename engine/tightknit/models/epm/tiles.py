@@ -1,0 +1,113 @@
+"""The cells that can carry counts, cut into tiles that can be swept side by side.
+
+Vertices are dealt into blocks, and a tile has the cells between two blocks. The tiles of one round
+share no block, so a task is alone in changing its vertices' counts.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tightknit.arrays import Ints
+from tightknit.graph.adjacency import Adjacency
+from tightknit.models.sampler import Observed
+from tightknit.runtime.mapreduce import Runtime
+
+# A sweep copies each block's counts once a round, so more blocks pay only in a larger graph.
+_PARTITIONS_FOR_MORE_BLOCKS = (3, 8, 32, 512)
+
+
+class Tile(NamedTuple):
+    """A cell's ends are numbered within the tile: the first block's vertices, then the second's."""
+
+    owners: Ints
+    """The end of the higher degree. An owner's cells come together."""
+    others: Ints
+    edges: int
+    """How many cells are edges. They come first, and the missing cells after them."""
+
+
+@dataclass(frozen=True)
+class Dealing:
+    """Which block each vertex is in, and its place there. A block's rows come before its columns."""
+
+    blocks: int
+    first_column: int
+    vertices: int
+
+    @classmethod
+    def of(cls, graph: Adjacency) -> "Dealing":
+        doublings = sum(len(graph.partitions()) >= least for least in _PARTITIONS_FOR_MORE_BLOCKS)
+        return cls(2 << doublings, graph.shape[0], graph.vertices)
+
+    @property
+    def row_places(self) -> int:
+        return -(-self.first_column // self.blocks)
+
+    @property
+    def places(self) -> int:
+        """In each block. The last place of each side may be empty."""
+        return self.row_places - (self.first_column - self.vertices) // self.blocks
+
+    def seats(self, vertices: Ints) -> tuple[Ints, Ints]:
+        """Each vertex's block and place."""
+        padded = vertices + (vertices >= self.first_column) * np.int32(-self.first_column % self.blocks)
+        return padded & (self.blocks - 1), padded >> (self.blocks.bit_length() - 1)
+
+    def positions(self) -> Ints:
+        """Where each vertex is, once the blocks are laid end to end."""
+        block, place = self.seats(np.arange(self.vertices, dtype=np.int32))
+        return block * self.places + place
+
+    @cached_property
+    def rounds(self) -> list[list[tuple[int, int]]]:
+        """The pairs of blocks in each round. The first round also takes the cells within each block."""
+        return [
+            [(block, block ^ turn) for block in range(self.blocks) if block < block ^ turn]
+            for turn in range(1, self.blocks)
+        ]
+
+    @cached_property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The two blocks of each tile."""
+        return [pair for pairs in self.rounds for pair in pairs]
+
+
+def cut_tiles(data: Observed, dealing: Dealing, runtime: Runtime) -> list[Tile]:
+    graph = data.edges
+    degrees = runtime.share(graph.degrees.astype(np.int32))
+    edges, missing = (
+        runtime.map(_cut_partition, cells.partitions(), cells, degrees, dealing)
+        for cells in (graph, data.missing)
+    )
+    if graph.kind != "bipartite":
+        nodes = np.arange(graph.shape[0], dtype=np.int32)
+        missing.append(_by_tile(nodes, nodes + graph.column_offset, dealing))
+    tiles = []
+    for number in range(len(dealing.pairs)):
+        owners, others = np.concatenate([part[number] for part in (*edges, *missing)], axis=1)
+        tiles.append(Tile(owners, others, sum(part[number].shape[1] for part in edges)))
+    return tiles
+
+
+def _cut_partition(vertices: range, cells: Adjacency, degrees: Ints, dealing: Dealing) -> list[Ints]:
+    """A draw scans the groups of a cell's other end, so that is the end with fewer edges."""
+    bounds = cells.indptr[vertices.start : vertices.stop + 1]
+    owners = np.repeat(np.arange(vertices.start, vertices.stop, dtype=np.int32), np.diff(bounds))
+    others = cells.indices(vertices)[bounds[0] : bounds[-1]]
+    owned = np.flatnonzero(degrees[owners] + (owners < others) > degrees[others])
+    return _by_tile(owners[owned], others[owned], dealing)
+
+
+def _by_tile(owners: Ints, others: Ints, dealing: Dealing) -> list[Ints]:
+    tile_of = np.empty((dealing.blocks, dealing.blocks), np.uint16)
+    first, second = np.array(dealing.pairs, np.int32).T
+    tile_of[first, second] = tile_of[second, first] = np.arange(len(first))
+    np.fill_diagonal(tile_of, np.arange(dealing.blocks) // 2)
+    blocks, places = dealing.seats(np.stack([owners, others]))
+    tiles = tile_of.ravel()[blocks[0] * dealing.blocks + blocks[1]]
+    places += (blocks == second[tiles]) * np.int32(dealing.places)
+    ordered = places.take(np.argsort(tiles, kind="stable"), axis=1)
+    return np.split(ordered, np.cumsum(np.bincount(tiles, minlength=len(first)))[:-1], axis=1)
