@@ -1,3 +1,6 @@
+from itertools import count
+from types import SimpleNamespace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ from tightknit.maxent.fit import fit_beliefs
 from tightknit.mining.exact import search
 from tightknit.mining.exact.search import prove_best
 from tightknit.mining.score import coding_for, score
+from tightknit.runtime.opening import open_runtime
 from tightknit.runtime.threads import SERIAL, Threads
 
 NONE = np.empty(0, np.int32)
@@ -67,3 +71,76 @@ def check_random_case(kind, seed):
 @pytest.mark.parametrize("seed", range(24))
 def test_three_groups_in_a_row_equal_brute_force(kind, seed):
     check_random_case(kind, seed)
+
+
+@pytest.mark.parametrize("connector", [2, 3])
+def test_a_group_that_needs_members_which_only_connect_it(connector):
+    """Where starting a description is dear, two cliques score best together, so a path must join them."""
+    barbell = nx.barbell_graph(5, connector)
+    small = from_matrix("undirected", nx.to_numpy_array(barbell))
+    barbell.add_nodes_from(range(len(barbell), 400))
+    fitted = fit_beliefs(from_matrix("undirected", nx.to_numpy_array(barbell)), SERIAL, "density")
+    coding = coding_for(small)._replace(base=200.0, row=30.0, column=30.0)
+    scores, connected = every_score(small, fitted, NOTHING_ABSORBED, coding)
+    assert not connected[scores.argmax()]
+    assert len(check_against_brute_force(small, fitted, NOTHING_ABSORBED, coding)) == 10 + connector
+
+
+@pytest.mark.parametrize("seconds", [0, 1, 4, 12])
+def test_a_search_that_runs_out_of_time_still_bounds_the_optimum(seconds, monkeypatch):
+    graph = random_graph("undirected", 40, seed=1)
+    problem = graph, fit_beliefs(graph, SERIAL), NOTHING_ABSORBED, coding_for(graph)
+    optimum, edge = prove_best(*problem, NONE, 600, SERIAL), np.array(graph.pairs())[:, 0]
+    # Each look at this clock takes a second, and each round does little.
+    monkeypatch.setattr(search, "time", SimpleNamespace(monotonic=count().__next__))
+    monkeypatch.setattr(search, "_WORK_A_TASK", 10_000)
+    proof = prove_best(*problem, edge, seconds, SERIAL)
+    assert not proof.proven
+    found = score(*problem, proof.vertices).interestingness
+    assert score(*problem, edge).interestingness <= found <= optimum.upper_bound < proof.upper_bound
+
+
+def test_the_last_of_the_time_brings_the_bound_down(monkeypatch):
+    graph = random_graph("undirected", 40, seed=1)
+    problem = graph, fit_beliefs(graph, SERIAL), NOTHING_ABSORBED, coding_for(graph)
+    optimum = prove_best(*problem, NONE, 600, SERIAL)
+    monkeypatch.setattr(search, "time", SimpleNamespace(monotonic=count().__next__))
+    monkeypatch.setattr(search, "_SHARE_FOR_PROOF", 0.0)
+    proofs = [prove_best(*problem, NONE, seconds, SERIAL) for seconds in (0, 2, 5, 10_000)]
+    bounds = [proof.upper_bound for proof in proofs]
+    assert bounds[0] > bounds[1] > bounds[2] > bounds[3] == pytest.approx(optimum.upper_bound)
+    assert [proof.proven for proof in proofs] == [False, False, False, True]
+
+
+def test_ties_fall_alike_on_any_number_of_workers(client, tmp_path):
+    graph = from_matrix("undirected", nx.to_numpy_array(nx.ring_of_cliques(8, 4)))
+    problem = graph, fit_beliefs(graph, SERIAL, "density"), NOTHING_ABSORBED, coding_for(graph)
+    with open_runtime(client, None, str(tmp_path)) as cluster:
+        found = [prove_best(*problem, NONE, 600, each).vertices for each in (SERIAL, Threads(2), cluster)]
+    assert len(found[0]) == 4
+    assert np.array_equal(found[0], found[1])
+    assert np.array_equal(found[0], found[2])
+
+
+@pytest.mark.parametrize(
+    ("name", "density", "degree"),
+    [
+        ("karate", 0.863340, 0.611268),
+        ("les_miserables", 2.446648, 1.503343),
+        ("dolphins", 1.102272, 0.711690),
+        ("polbooks", 1.557173, 1.279402),
+        ("football", 2.006646, 1.988343),
+    ],
+)
+def test_the_best_known_groups_of_classic_graphs_are_proven(name, density, degree, shared):
+    built_in = {"karate": nx.karate_club_graph, "les_miserables": nx.les_miserables_graph}
+    graph = built_in[name]() if name in built_in else shared(f"data/{name}.gml")
+    for prior, best in (("density", density), ("degree", degree)):
+        group = tk.mine(graph, prior=prior, top=1, exact=True, time_limit=600, quiet=True).groups.iloc[0]
+        assert group["proven"]
+        assert (group["interestingness"], group["upper_bound"]) == pytest.approx((best, best), abs=1e-6)
+
+
+def test_a_large_graph_is_refused():
+    with pytest.raises(tk.InputError, match="up to 2,000 nodes, and this one has 2,001"):
+        tk.mine(nx.path_graph(2001), exact=True, quiet=True)

@@ -10,7 +10,8 @@ from tightknit.arrays import Ints
 from tightknit.errors import InputError
 from tightknit.graph.adjacency import Adjacency
 from tightknit.maxent.cells import Absorbed, Fitted, pair_logits
-from tightknit.mining.exact.kernels import FREE, IN, explore, scores_with
+from tightknit.mining.exact.bounds import FREE, IN
+from tightknit.mining.exact.kernels import explore, scores_with
 from tightknit.mining.exact.weights import Weighted, weigh
 from tightknit.mining.score import Coding, score
 from tightknit.runtime.mapreduce import Runtime
@@ -26,7 +27,6 @@ _TASKS = 32
 _BRANCHES_A_TASK = 16
 _WORK_A_TASK = 3_000_000
 _WORK_A_FIND = 20_000
-MODE = 0
 
 Scored = dict[tuple[int, ...], float]
 """Sets of vertices, each sorted, with their scores."""
@@ -159,7 +159,7 @@ def _explore(branches: Ints, graph: Weighted, bar: float) -> tuple[Ints, Scored,
     groups: Scored = {}
     loose: Scored = {}
     while height and work > 0:
-        height, work, value = explore(graph, stack, height, bar, work, MODE)
+        height, work, value = explore(graph, stack, height, bar, work)
         if value:
             members, work = np.flatnonzero(stack[height, :-1] == IN), work - _WORK_A_FIND
             if connected := _is_connected(graph, members):

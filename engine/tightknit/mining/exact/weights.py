@@ -21,9 +21,8 @@ from tightknit.maxent.tally import probabilities
 from tightknit.maxent.tally_kernels import kind_logits
 from tightknit.mining.score import Coding
 
-import os
-_FIRST_WIDTH = float(os.environ.get("W0", 0.1))
-_WIDENING = float(os.environ.get("W1", 0.07))
+_FIRST_WIDTH = 0.1  # of the intervals of t; narrower ones bound more tightly, but each is a search
+_WIDENING = 0.07
 _LAST_TILT = 20.0
 _FORBIDDEN = -1e9
 
