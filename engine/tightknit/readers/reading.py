@@ -2,22 +2,25 @@
 
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
-from tightknit.graph.build import from_pairs
 from tightknit.graph.graph import GraphData
-from tightknit.graph.names import Names
+from tightknit.readers.assembly import assemble
+from tightknit.readers.formats import file_listings, names_files
+from tightknit.readers.matrix_tables import as_matrix_if_one
 from tightknit.readers.options import ReadOptions
 from tightknit.runtime.mapreduce import Runtime
 
 
 def read_graph(source: Any, options: ReadOptions, runtime: Runtime) -> GraphData:
-    """Read a networkx graph."""
-    ids = sorted(source)
-    number = {node: index for index, node in enumerate(ids)}
-    pairs = np.array([(number[u], number[v]) for u, v in source.edges()]).reshape(-1, 2)
-    kind = options.kind or ("directed" if source.is_directed() else "undirected")
-    adjacency = from_pairs(kind, (len(ids), len(ids)), pairs[:, 0], pairs[:, 1])
-    summary = f"{kind} graph, {adjacency.nodes:,} nodes, {adjacency.edges:,} edges."
-    return GraphData(adjacency, (Names(pa.array(ids)),), reading={"summary": summary})
+    """Read paths, URLs, globs, folders or "-" for standard input; or a table, matrix or networkx graph."""
+    if names_files(source):
+        listings = (as_matrix_if_one(listing, options) for listing in file_listings(source, options))
+        graph = assemble(listings, options, runtime)
+    else:
+        from tightknit.readers.objects import object_listing
+
+        graph = assemble([object_listing(source, options)], options, runtime)
+    if options.nodes is None:
+        return graph
+    from tightknit.readers.node_tables import with_node_table
+
+    return with_node_table(graph, options)

@@ -1,0 +1,123 @@
+"""How lines of delimited text split into cells. This is the readable definition; `fast_rows` must agree."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tightknit.errors import InputError
+from tightknit.readers import limits
+from tightknit.readers.naming import usual_ends
+from tightknit.readers.values import is_number
+
+SPACE = " "
+SEPARATORS = {"\t": "tab", "::": "'::'", ";": "semicolon", ",": "comma", "|": "'|'", SPACE: "space"}
+MARKERS = ("#", "%")
+
+_WORD = re.compile(r'"((?:[^"]|"")*)"(?![^ \t])|([^ \t]+)')
+# networkx ends each line of an edge list with the edge's attributes.
+_ATTRIBUTES = re.compile(r"(?m)^([^{\n]*[ \t,;])\{(?:[^\n]*?'weight': (?:np\.\w+\()?([^,})\n]*))?[^\n]*\}$")
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quotes: bool = True
+    attributes: bool = False
+
+    def split(self, line: str) -> list[str]:
+        if self.separator == SPACE:
+            if self.quotes and '"' in line:
+                return [(quoted.replace('""', '"') or bare).strip() for quoted, bare in _WORD.findall(line)]
+            return [cell for cell in line.replace("\t", " ").split(" ") if cell]
+        if self.quotes and '"' in line and len(self.separator) == 1:
+            return [cell.strip() for cell in next(self._reader([line], strict=False))]
+        return [cell.strip() for cell in line.split(self.separator)]
+
+    def records(self, lines: Sequence[str], first: int, origin: str) -> Iterator[tuple[int, list[str]]]:
+        """Each row that holds anything, with its line's number. A quoted cell may span lines."""
+        place = 0
+        while place < len(lines):
+            line, taken = lines[place], 1
+            if self.ends_in_quotes(line) and not is_comment(line):
+                reader = self._reader((lines[at] + "\n" for at in range(place, len(lines))), strict=True)
+                try:
+                    cells, taken = [cell.strip() for cell in next(reader)], reader.line_num
+                except csv.Error:
+                    raise InputError(
+                        f"{origin}, line {first + place:,} opens a quote that does not close. Close it, or "
+                        "pass --no-quotes if quotes are part of the text."
+                    ) from None
+            else:
+                cells = self.split(line)
+            if any(cells):
+                yield first + place, cells
+            place += taken
+
+    @property
+    def spans_lines(self) -> bool:
+        return self.quotes and self.separator not in (SPACE, "::")
+
+    def ends_in_quotes(self, line: str) -> bool:
+        if '"' not in line or not self.spans_lines:
+            return False
+        return next(self._reader([line + "\n"], strict=False))[-1].endswith("\n")
+
+    def _reader(self, lines: Iterator[str] | list[str], strict: bool):  # type: ignore[no-untyped-def]
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip(" \t").startswith(MARKERS)
+
+
+def flatten_attributes(text: str) -> str:
+    """Put each edge's weight in place of the dictionary that networkx writes."""
+    return _ATTRIBUTES.sub(lambda found: found[1] + (found[2] or "1"), text)
+
+
+def find_dialect(lines: Sequence[str], separator: str | None, quotes: bool) -> Dialect:
+    """Judge the separator from the first lines."""
+    filled = [line for line in lines if line.strip()]
+    data = ([line for line in filled if not is_comment(line)] or filled)[:200]
+    attributes = bool(data) and all(re.search(r"[ \t,;]\{('.*)?\}$", line) for line in data)
+    if attributes:
+        data = [flatten_attributes(line) for line in data]
+    return Dialect(_chosen(separator) if separator else _judged(data, quotes), quotes, attributes)
+
+
+def _chosen(separator: str) -> str:
+    known = {name.strip("'"): text for text, name in SEPARATORS.items()} | {"\\t": "\t"}
+    found = known.get(separator.lower(), separator)
+    if found != "::" and (len(found) != 1 or not found.isascii() or found in '"\r\n\0'):
+        raise InputError(f"--separator: '{separator}' is not one ASCII character, 'tab' or 'space'.")
+    return found
+
+
+def _judged(lines: Sequence[str], quotes: bool) -> str:
+    scores = {}
+    for separator in SEPARATORS:
+        rows = [Dialect(separator, quotes).split(line) for line in lines]
+        # Titles sit at the top, so the later rows tell most.
+        body = rows[min(10, len(rows) // 2) :]
+        if 2 * sum(len(row) > 1 for row in body) < len(body):
+            continue
+        if separator != SPACE and all(_are_numbers(row[0]) for row in body if len(row) > 1):
+            continue
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        headed = any(usual_ends(row) for row in rows[:10] if len(row) <= 200)
+        scores[separator] = (separator != SPACE, headed, max(widths.values(), default=0))
+    return max(scores, key=scores.__getitem__) if scores else _any_separator(lines)
+
+
+def _any_separator(lines: Sequence[str]) -> str:
+    return next((separator for line in lines for separator in SEPARATORS if separator in line), SPACE)
+
+
+def _are_numbers(cell: str) -> bool:
+    """Whether a cell is several numbers with spaces between them, and so was not split."""
+    words = cell.split()
+    return len(words) > 1 and all(map(is_number, words))

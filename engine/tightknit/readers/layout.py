@@ -1,0 +1,232 @@
+"""The top of a table: comments, titles, and whether a row is the header."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Literal
+
+from tightknit.errors import InputError
+from tightknit.readers import limits
+from tightknit.readers.dialect import SPACE, Dialect, is_comment
+from tightknit.readers.naming import WEIGHTS, is_thing, named_like, squash, usual_ends
+from tightknit.readers.options import ReadOptions
+from tightknit.readers.values import is_number, is_unknown
+
+Cells = list[str]
+Verdict = Literal["header", "data", "doubtful"]
+
+_SAMPLE_ROWS = 200
+_TITLE_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: Cells
+    start: int
+    """The number of the line at which the rows start."""
+    sample: list[Cells]
+    header: Cells = field(default_factory=list)
+    """The header as it was written. It may come again where files were joined."""
+    doubtful: Cells | None = None
+    """A row just before `start` that may be a header or an edge."""
+    titles: int = 0
+
+
+def find_layout(
+    lines: Sequence[str], dialect: Dialect, options: ReadOptions, origin: str, whole: bool
+) -> Layout:
+    """Judge from the first lines, which may be the `whole` file."""
+    numbered = _first_records(lines, dialect, origin, whole)
+    rows = [
+        (line, cells)
+        for line, cells in numbered
+        if options.comments is False or not is_comment(lines[line - 1])
+    ]
+    if not rows:
+        return Layout([], 1, [[]]) if not numbered else _without_header(numbered, [], [], options, origin)
+    body = [cells for _, cells in rows[min(_TITLE_ROWS, len(rows) // 2) :]]
+    width = max(Counter(map(len, body)).items(), key=lambda pair: pair[::-1])[0]
+    if width > limits.COLUMNS:
+        raise InputError(
+            f"{origin} has more than the limit of {limits.COLUMNS:,} columns. Give an edge list."
+        )
+    titles = _count_titles([cells for _, cells in rows], width, options)
+    (line, first), below = rows[titles], [cells for _, cells in rows[titles + 1 :]]
+    remarks = [record for record in numbered if record[0] < rows[0][0]]
+    verdict = judge_first_row(first, below, options)
+    commented = _commented_header(remarks[-1][1], dialect, [first, *below], options) if remarks else None
+    if commented and (verdict != "header" or (options.header and not usual_ends(first))) and not titles:
+        return Layout(commented, line, [first, *below], remarks[-1][1])
+    if verdict == "data":
+        return replace(
+            _without_header(remarks, rows[titles:], [first, *below], options, origin), titles=titles
+        )
+    after = next((number for number, _ in numbered if number > line), line + 1 + "".join(first).count("\n"))
+    if verdict == "doubtful":
+        _without_header(remarks, rows[titles:], [first], options, origin)
+        return Layout([""] * len(first), after, below, doubtful=first, titles=titles)
+    # R leaves out the name of the column of row names.
+    short = (
+        bool(below) and all(len(cells) == len(first) + 1 for cells in below) and any(row[-1] for row in below)
+    )
+    columns = [name.strip(",;") if dialect.separator == SPACE else name for name in first]
+    return Layout([""] * short + columns, after, below, first, titles=titles)
+
+
+def _first_records(
+    lines: Sequence[str], dialect: Dialect, origin: str, whole: bool
+) -> list[tuple[int, Cells]]:
+    found: list[tuple[int, Cells]] = []
+    comments = next((place for place, line in enumerate(lines) if line.strip() and not is_comment(line)), 0)
+    try:
+        found += islice(dialect.records(lines, 1, origin), comments + _SAMPLE_ROWS)
+    except InputError:
+        # The first lines may end inside a quoted cell.
+        if whole or len(found) < 2:
+            raise
+    return found
+
+
+def _without_header(
+    remarks: list[tuple[int, Cells]],
+    rows: list[tuple[int, Cells]],
+    sample: list[Cells],
+    options: ReadOptions,
+    origin: str,
+) -> Layout:
+    width = len(sample[0]) if sample else len(remarks[-1][1])
+    for line, cells in remarks if options.comments is None else ():
+        numeric = bool(sample) and all(is_number(row[0]) for row in sample)
+        if is_like_edge(cells, width) and cells[0][1:2] not in ("", " ", "%", "#") and not numeric:
+            raise comment_or_edge(origin, line)
+    return Layout([""] * width if rows else [], rows[0][0] if rows else 1, sample)
+
+
+def is_like_edge(cells: Cells, width: int) -> bool:
+    return len(cells) == width > 1 and bool(cells[0].strip("#% ")) and sum(map(bool, cells)) > 1
+
+
+def comment_or_edge(origin: str, line: int) -> InputError:
+    return InputError(
+        f"{origin}, line {line:,} starts like a comment and is shaped like an edge. Pass --comments to skip such "
+        "lines, or --no-comments if ids start with # or %."
+    )
+
+
+def _count_titles(rows: list[Cells], width: int, options: ReadOptions) -> int:
+    """The rows above the table. A row whose values recur below, or that starts with a number, is no title."""
+    titles = 0
+    for place, cells in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
+        below = rows[place + 1 :]
+        if is_number(cells[0]) or any(cells[0] in row[:2] for row in below if cells[0] and row != cells):
+            break
+        filled = sum(map(bool, cells))
+        fits = filled > 1 and (len(cells) >= width or (len(cells) == width - 1 and width > 2))
+        if fits and _is_named(cells, below, options):
+            return place
+        sparse = (
+            filled < min(2, width) or (len(cells) > width and any(cells[width:])) or len(cells) < width - 1
+        )
+        # A table of numbers starts at its last row of words.
+        wordy = (
+            not any(map(is_number, below[0]))
+            and _contrasts(below[0], below[1:])
+            and sum(map(bool, below[0])) > 1
+        )
+        if titles == place and (sparse or (wordy and not _contrasts(below[0], [cells]))):
+            titles += 1
+        elif any(cell in row for row in below for cell in cells[:2] if cell):
+            break
+    return titles
+
+
+def _is_named(cells: Cells, below: list[Cells], options: ReadOptions) -> bool:
+    return _surely_header(cells, below, options) or sum(map(is_thing, cells[:50])) > 1
+
+
+def _surely_header(cells: Cells, below: list[Cells], options: ReadOptions) -> bool:
+    asked = [
+        name for name in (options.source, options.target, options.value, options.time) if name is not None
+    ]
+    names = {squash(str(name)) for name in asked if not str(name).isdigit()} - {"none"}
+    if names and names <= set(map(squash, cells)):
+        return True
+    ends = usual_ends(cells)
+    return ends is not None and not _shaped_alike(cells[ends[0]], below, ends[0])
+
+
+def _shaped_alike(cell: str, below: list[Cells], place: int) -> bool:
+    """Whether the cell has digits, and differs only in those from a cell below it."""
+    shape = re.sub(r"\d+", "0", cell)
+    return "0" in shape and any(re.sub(r"\d+", "0", row[place]) == shape for row in below if len(row) > place)
+
+
+def _numeric_columns(first: Cells, below: list[Cells]) -> list[int]:
+    def numeric(place: int) -> bool:
+        cells = [
+            row[place] for row in below if len(row) > place and row != first and not is_unknown(row[place])
+        ]
+        return bool(cells) and all(map(is_number, cells))
+
+    return [place for place in range(min(len(first), 50)) if numeric(place)]
+
+
+def _contrasts(first: Cells, below: list[Cells]) -> bool:
+    """Whether a word stands above a column of numbers."""
+    return any(
+        not is_number(first[place]) and not is_unknown(first[place])
+        for place in _numeric_columns(first, below)
+    )
+
+
+def judge_first_row(first: Cells, below: list[Cells], options: ReadOptions) -> Verdict:
+    if options.header is not None:
+        return "header" if options.header else "data"
+    if _surely_header(first, below, options) or (options.matrix and not is_number(first[0])):
+        return "header"
+    if not first[0] and len(first) > 2 and all(first[1:]):
+        return "header"
+    agrees = any(is_number(first[place]) for place in _numeric_columns(first, below))
+    if _contrasts(first, below):
+        return "header" if not agrees or named_like(first, WEIGHTS) is not None else "doubtful"
+    if below and all(len(row) == len(first) + 1 for row in below) and not agrees:
+        return "header"
+    if agrees or any(map(is_number, first[:2])) or not all(first[:2]):
+        return "data"
+    if all(map(is_thing, first[:2])) or usual_ends(first):
+        return "doubtful"
+    others = [row for row in below if row != first]
+    recurs = any(cell == row[place] for row in others for place, cell in enumerate(first[: len(row)]) if cell)
+    return (
+        "data"
+        if recurs or any(_shaped_alike(first[place], others, place) for place in (0, -1))
+        else "doubtful"
+    )
+
+
+def is_header(cells: Cells, recurring: Sequence[bool], origin: str, cure: str) -> bool:
+    """Settle a doubtful first row, given which of its two ids recur below."""
+    things = all(map(is_thing, cells))
+    if all(recurring) or (any(recurring) and not things):
+        return False
+    if things and not any(recurring):
+        return True
+    raise InputError(f"The first row of {origin} ({', '.join(cells)[:80]}) could be a header or data. {cure}")
+
+
+def _commented_header(
+    cells: Cells, dialect: Dialect, below: list[Cells], options: ReadOptions
+) -> Cells | None:
+    """The names in a last comment such as '# FromNodeId ToNodeId' or '#node1 node2'."""
+    if options.header is False:
+        return None
+    glued = cells[0][1:2].isalpha()
+    names = [cells[0].lstrip("#% "), *cells[1:]] if cells[0].strip("#% ") else cells[1:]
+    if len(names) != len(below[0]):
+        names = " ".join(names).replace(",", " ").split()
+    if len(names) != len(below[0]) or len(names) < 2 or any(map(is_number, names)):
+        return None
+    wordy = (glued or options.header) and dialect.separator != SPACE and _contrasts(names, below)
+    return names if wordy or (options.header and glued) or _is_named(names, below, options) else None

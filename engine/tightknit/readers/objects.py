@@ -1,0 +1,228 @@
+"""Python objects as listings. Each library is known by its module, so that none is imported in vain."""
+
+import ast
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tightknit.errors import InputError
+from tightknit.graph.names import Names
+from tightknit.readers.listing import Listing, Part, Rows, rows_of, sample_of, table_parts
+from tightknit.readers.matrices import any_cells, cell_table, dense_cells, labelled_matrix, numbered_matrix
+from tightknit.readers.naming import usual_ends
+from tightknit.readers.options import ReadOptions
+from tightknit.readers.records import Records
+from tightknit.storage.columns import text_array
+
+
+def library_of(source: Any) -> set[str]:
+    return {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+
+
+def object_listing(source: Any, options: ReadOptions) -> Listing:
+    library = library_of(source)
+    if "networkx" in library:
+        return _networkx(source, options)
+    if "dask" in library and hasattr(source, "chunks"):
+        if np.isnan(source.shape).any():
+            source = source.compute_chunk_sizes()
+        return numbered_matrix("the Dask array", "matrix", source.shape, _dask_parts(source))
+    if library & {"scipy", "sparse"} or (
+        isinstance(source, np.ndarray) and not _is_edge_array(source, options)
+    ):
+        listing = numbered_matrix("the matrix", "matrix", source.shape, ())
+        listing.parts = table_parts(cell_table(any_cells(source, "The matrix")), "the matrix", "cell")
+        return listing
+    if "pandas" in library and _is_matrix_frame(source, options):
+        rows, columns = (python_ids(labels.tolist()).ids for labels in (source.index, source.columns))
+        try:
+            values = source.to_numpy(float, na_value=np.nan)
+        except (TypeError, ValueError):
+            raise InputError(
+                "The DataFrame holds more than numbers, so it is no matrix. Leave out matrix=True."
+            ) from None
+        return labelled_matrix(
+            "the DataFrame", "labelled matrix", rows, columns, dense_cells(values, "The DataFrame"), options
+        )
+    return table_listing(source)
+
+
+def table_listing(source: Any) -> Listing:
+    """A DataFrame, an Arrow table, a dict of columns, or a list of rows."""
+    library, origin = library_of(source), "the table"
+    if "dask" in library and hasattr(source, "to_delayed"):
+        names = [str(name) for name in source.columns]
+        parts = (partial(_load_partition, part, number) for number, part in enumerate(source.to_delayed()))
+        return Listing("the Dask DataFrame", "table", _named(source.columns), parts, typed=True)
+    if "pandas" in library and source.ndim == 2:
+        origin, table, names = "the DataFrame", _frame_table(source), _named(source.columns)
+    elif isinstance(source, Mapping):
+        table = _table_of(list(source.values()))
+        names = [str(name) for name in source]
+    elif hasattr(source, "__arrow_c_stream__") and "pandas" not in library:
+        table = source if isinstance(source, pa.Table) else pa.table(source)
+        names = table.column_names
+    elif isinstance(source, Iterable) and not isinstance(source, str | bytes) and not hasattr(source, "read"):
+        table, names = _rows_table(source)
+    else:
+        raise InputError(
+            f"A {type(source).__name__} cannot be read as a graph. Give a path, a DataFrame, a matrix or a networkx graph."
+        )
+    return Listing(origin, "table", names, table_parts(table, origin), sample_of(table), typed=True)
+
+
+def python_ids(values: Sequence[Any]) -> Names:
+    """Distinct ids in their own type. Where Arrow has none for them, as text beside each one's repr."""
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    kinds = set(map(type, values))
+    if kinds <= {str}:
+        return Names(text_array(values))
+    if len(kinds) == 1:
+        try:
+            ids = pa.array(values)
+            if not pa.types.is_nested(ids.type) and not ids.null_count:
+                return Names(ids)
+        except (pa.ArrowException, OverflowError):
+            pass
+    texts, literals = list(map(str, values)), list(map(repr, values))
+    if len(set(texts)) < len(texts):
+        texts = literals
+    if len(set(texts)) < len(set(values)):
+        raise InputError(
+            "Two nodes are written alike, so results could not tell them apart. Relabel the nodes."
+        )
+    return Names(
+        text_array(texts), literals=text_array(literals) if all(map(_is_literal, literals)) else None
+    )
+
+
+def column_of(values: Any) -> pa.Array:
+    """Python values in their own type, or as text where they have several."""
+    try:
+        column = pa.array(values, from_pandas=True)
+        if not pa.types.is_nested(column.type):
+            return column
+    except (pa.ArrowException, OverflowError, TypeError):
+        pass
+    import pandas as pd
+
+    return text_array(None if pd.isna(value) is True else str(value) for value in values)
+
+
+def _is_literal(text: str) -> bool:
+    try:
+        ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return False
+    return True
+
+
+def _networkx(graph: Any, options: ReadOptions) -> Listing:
+    records = Records("the networkx graph", "graph", options, graph.is_directed())
+    number = {node: place for place, node in enumerate(graph)}
+    for place, (_, attributes) in enumerate(graph.nodes(data=True)):
+        for name, value in attributes.items():
+            if value is not None:
+                records.of_nodes.set(place, str(name), str(value))
+    pairs = []
+    for edge, (source, target, attributes) in enumerate(graph.edges(data=True)):
+        pairs.append((number[source], number[target]))
+        for name, value in attributes.items():
+            if value is not None:
+                records.of_edges.set(edge, str(name), str(value))
+    names = python_ids(list(graph))
+    nodes = Names(names.ids, records.labels(len(names)), names.literals)
+    return records.listing(nodes, *np.array(pairs, np.int64).reshape(-1, 2).T)
+
+
+def _dask_parts(array: Any) -> Iterator[Part]:
+    starts = [np.cumsum([0, *sizes]).tolist() for sizes in array.chunks]
+    for (row, column), block in np.ndenumerate(array.to_delayed()):
+        yield partial(_load_block, block, starts[0][row], starts[1][column])
+
+
+def _load_block(block: Any, row: int, column: int, positions: Sequence[int]) -> Rows:
+    table = cell_table(any_cells(block.compute(scheduler="sync"), "The Dask array"), row, column)
+    return rows_of((table.column(place) for place in positions), f"the block at ({row}, {column}), cell", 0)
+
+
+def _load_partition(partition: Any, number: int, positions: Sequence[int]) -> Rows:
+    table = _frame_table(partition.compute(scheduler="sync").iloc[:, list(positions)])
+    return rows_of(table.columns, f"partition {number} of the Dask DataFrame, row", 0)
+
+
+def _is_edge_array(array: np.ndarray, options: ReadOptions) -> bool:
+    """Whether an array lists edges. Two or three columns of 0 and 1, or a square, are a matrix."""
+    if array.ndim != 2 or options.matrix is not None:
+        return array.dtype.names is not None or options.matrix is False
+    if array.dtype.kind in "USO" or options.source is not None or options.target is not None:
+        return True
+    if (
+        array.shape[0] == array.shape[1]
+        or min(array.shape) > 3
+        or np.isin(array[~np.isnan(array)], (0, 1)).all()
+    ):
+        return False
+    if array.shape[1] == 2 and array.dtype.kind in "iu":
+        return True
+    raise InputError(
+        f"An array of shape {array.shape} could be a matrix or a list of edges. Pass matrix=True, or give one "
+        "edge in each row and pass matrix=False."
+    )
+
+
+def _is_matrix_frame(frame: Any, options: ReadOptions) -> bool:
+    if frame.ndim != 2 or options.matrix is not None:
+        return bool(options.matrix) and frame.ndim == 2
+    if options.source is not None or options.target is not None or usual_ends(list(map(str, frame.columns))):
+        return False
+    if frame.empty or not all(getattr(kind, "kind", "O") in "biuf" for kind in frame.dtypes):
+        return False
+    same_labels = set(frame.index) == set(frame.columns) and frame.shape[0] == frame.shape[1]
+    labelled = frame.index.dtype.kind not in "iuM" or (
+        frame.index.name is not None and frame.columns.name is not None
+    )
+    binary = frame.shape[1] > 2 and bool((frame.isin([0, 1]) | frame.isna()).all(axis=None))
+    if (
+        binary
+        or (same_labels and (labelled or len(frame) > 3))
+        or (labelled and frame.columns.name is not None)
+    ):
+        return True
+    if labelled or same_labels:
+        raise InputError(
+            "The DataFrame could be a labelled matrix or a list of edges. Pass matrix=True or matrix=False."
+        )
+    return False
+
+
+def _named(columns: Any) -> list[str]:
+    """Names, unless they are the positions that pandas gives by default."""
+    return [""] * len(columns) if list(columns) == list(range(len(columns))) else list(map(str, columns))
+
+
+def _frame_table(frame: Any) -> pa.Table:
+    return _table_of([frame.iloc[:, place] for place in range(frame.shape[1])])
+
+
+def _rows_table(source: Any) -> tuple[pa.Table, list[str]]:
+    if isinstance(source, np.ndarray):
+        names = list(source.dtype.names or [""] * source.shape[1])
+        return _table_of([source[name] for name in names] if source.dtype.names else list(source.T)), names
+    rows = list(source)
+    if not all(isinstance(row, tuple | list | np.ndarray) and len(row) == len(rows[0]) for row in rows):
+        raise InputError(
+            "Each edge in a list must be a tuple, such as (source, target), and all of one length."
+        )
+    columns = [list(column) for column in zip(*rows, strict=True)]
+    # A pair in Python is an edge by its form, so there is no header to doubt.
+    return _table_of(columns), ["source", "target", *[""] * len(columns)][: len(columns)]
+
+
+def _table_of(columns: list[Any]) -> pa.Table:
+    if not all(hasattr(column, "__len__") and len(column) == len(columns[0]) for column in columns):
+        raise InputError("The table's columns must be sequences of one length.")
+    return pa.table([column_of(column) for column in columns], [str(place) for place in range(len(columns))])

@@ -1,0 +1,114 @@
+"""Which columns of a listing mean what."""
+
+from dataclasses import dataclass
+
+from tightknit.errors import InputError
+from tightknit.readers.conditions import Condition, parse_condition
+from tightknit.readers.listing import Listing
+from tightknit.readers.naming import WEIGHTS, is_bookkeeping, named_like, position, usual_ends
+from tightknit.readers.options import ReadOptions
+
+DIRECTIONS = ("directed", "undirected", "mutual")
+
+
+@dataclass(frozen=True)
+class Plan:
+    ends: tuple[int, int]
+    weight: int | None
+    time: int | None
+    direction: int | None
+    """The column that says of each edge whether it is directed, as Gephi writes one."""
+    condition: Condition | None
+    typed: bool
+    matrix: bool
+    options: ReadOptions
+
+    @property
+    def positions(self) -> list[int]:
+        wanted = [
+            *self.ends,
+            self.weight,
+            self.time,
+            self.direction,
+            *(self.condition.positions if self.condition else ()),
+        ]
+        return [place for place in dict.fromkeys(wanted) if place is not None]
+
+
+def make_plan(listing: Listing, options: ReadOptions) -> Plan:
+    columns, origin = listing.columns, listing.origin
+    ends = find_ends(listing, options)
+    weight = listing.weight if listing.weight is not None else named_like(columns, WEIGHTS)
+    if options.value is not None:
+        unweighted = str(options.value).lower() == "none"
+        weight = None if unweighted else position(options.value, columns, origin, "--value")
+        if weight in ends:
+            raise InputError(f"--value names a column of end points in {origin}. Name the column of weights.")
+    if weight in ends:
+        weight = None
+    if weight is None and options.min_value is not None:
+        raise InputError(
+            f"--min-value needs weights, and {origin} names none. Say which column with --value."
+        )
+    direction = named_like(columns, "type")
+    said = [
+        row[direction].lower() for row in listing.sample if direction is not None and direction < len(row)
+    ]
+    if not any(said) or not set(said) <= {*DIRECTIONS, ""}:
+        direction = listing.direction
+    return Plan(
+        ends,
+        weight,
+        None if options.time is None else position(options.time, columns, origin, "--time"),
+        direction,
+        parse_condition(options.where, columns, origin) if options.where else None,
+        listing.typed,
+        listing.matrix,
+        options.model_copy(update={"nodes": None}),
+    )
+
+
+def find_ends(listing: Listing, options: ReadOptions) -> tuple[int, int]:
+    columns, origin = listing.columns, listing.origin
+    if len(columns) < 2:
+        raise InputError(
+            f"{origin} has one column, and an edge needs two. Check the file, or give its --separator."
+        )
+    source, target = (
+        None if column is None else position(column, columns, origin, option)
+        for column, option in ((options.source, "--source"), (options.target, "--target"))
+    )
+    if source is None or target is None:
+        given = source if target is None else target
+        usual = _default_ends(listing, strict=given is None)
+        if given is None:
+            return usual
+        if given not in usual:
+            raise InputError(f"Give both --source and --target: {origin} has more than one other column.")
+        other = sum(usual) - given
+        return (given, other) if target is None else (other, given)
+    if source == target:
+        raise InputError("--source and --target name the same column. Name two different ones.")
+    return source, target
+
+
+def _default_ends(listing: Listing, strict: bool) -> tuple[int, int]:
+    columns = listing.columns
+    if listing.fixed or not listing.named:
+        return 0, 1
+    if usual := usual_ends(columns, listing.sample):
+        return usual
+    # A table that pandas or R saved with its row numbers.
+    first = int(not columns[0] and len(columns) > 2)
+    others = [
+        name
+        for name in columns[first + 2 :]
+        if not is_bookkeeping(name) and named_like([name], WEIGHTS) is None
+    ]
+    if strict and others and is_bookkeeping(columns[first]):
+        raise InputError(
+            f"No columns of {listing.origin} have the usual names of end points, and the first, "
+            f"'{columns[first]}', may only describe the row. Name two with --source and --target: "
+            f"{', '.join(columns[:20])}."
+        )
+    return first, first + 1

@@ -1,0 +1,142 @@
+"""A block of delimited text as columns: by Arrow where the block is regular, and otherwise line by line."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from tightknit.errors import InputError
+from tightknit.readers.dialect import SPACE, Dialect, flatten_attributes, is_comment
+from tightknit.readers.layout import comment_or_edge, is_like_edge
+from tightknit.readers.listing import Rows
+from tightknit.readers.text import Block, count_lines, decode
+from tightknit.storage.columns import text_array, text_buffers
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """All that it takes to read a file's rows."""
+
+    origin: str
+    dialect: Dialect
+    width: int
+    header: list[str]
+    comments: bool | None
+    ragged: bool = False
+    """Whether a row may leave out cells at its end."""
+
+    def load(self, block: Block, positions: Sequence[int]) -> Rows:
+        if self.dialect.attributes:
+            block = Block(flatten_attributes(decode(block, self.origin)).encode(), block.line)
+        columns = self._regular(block, positions)
+        if columns is None:
+            rows = [[cells[place] for place in positions] for _, cells in self.rows(block)]
+            columns = [text_array(row[place] for row in rows) for place in range(len(positions))]
+        return Rows(
+            columns, lambda row: f"{self.origin}, line {next(islice(self.rows(block), row, None))[0]:,}"
+        )
+
+    def rows(self, block: Block) -> Iterator[tuple[int, list[str]]]:
+        lines = decode(block, self.origin).split("\n")
+        for line, cells in self.dialect.records(lines, block.line, self.origin):
+            if cells[0].removeprefix("\ufeff") in self.header[:1] and cells[1:] == self.header[1:]:
+                continue
+            if self.comments is not False and is_comment(lines[line - block.line]):
+                if self.comments is None and is_like_edge(cells, self.width):
+                    raise comment_or_edge(self.origin, line)
+                continue
+            yield line, cells if len(cells) == self.width else self._fitted(cells, line)
+
+    def _fitted(self, cells: list[str], line: int) -> list[str]:
+        if len(cells) > self.width and self.dialect.separator == SPACE and cells[self.width].startswith("#"):
+            return cells[: self.width]
+        # Without separators to count, nothing tells which cell a short row lacks.
+        unclear = self.dialect.separator == SPACE and not self.ragged and 1 < len(cells) < self.width
+        if unclear or any(cells[self.width :]):
+            raise InputError(
+                f"{self.origin}, line {line:,} has {len(cells)} cells where the table has {self.width}. Put quotes "
+                "around cells that hold the separator, check --separator, or correct the line."
+            )
+        return (cells + [""] * self.width)[: self.width]
+
+    def _regular(self, block: Block, positions: Sequence[int]) -> list[pa.Array] | None:
+        content, separator = block.content, self.dialect.separator
+        quoted = self.dialect.quotes and b'"' in content
+        if not content.isascii():
+            decode(block, self.origin)
+        if separator == "::" and not quoted and b"\x1f" not in content:
+            content, separator = content.replace(b"::", b"\x1f"), "\x1f"
+        if len(separator) > 1 or (quoted and separator == SPACE) or not self._only_rows(content, quoted):
+            return None
+        if separator == SPACE and b"\t" in content:
+            content = content.replace(b"\t", b" ")
+        # Arrow takes a leading space for an empty cell, which shows only in the columns that it loads.
+        tidy = separator != SPACE or len(set(positions)) == self.width
+        columns = self._parse(content, separator, positions) if tidy else None
+        if separator == SPACE and (columns is None or any(_empty(column).any() for column in columns)):
+            content = _single_spaces(content)
+            columns = self._parse(content, separator, positions)
+        if columns is None or np.logical_and.reduce([_empty(column) for column in columns]).any():
+            return None
+        # An open quote swallows the lines after it.
+        return (
+            None
+            if quoted and (len(columns[0]) != count_lines(content) or self._ends_open(content))
+            else columns
+        )
+
+    def _ends_open(self, content: bytes) -> bool:
+        return self.dialect.ends_in_quotes(content[content.rfind(b"\n", 0, -1) + 1 : -1].decode())
+
+    def _only_rows(self, content: bytes, quoted: bool) -> bool:
+        """Whether the block is free of comments, of the header, and of quotes that follow a space."""
+        for marker in (b"#", b"%") if self.comments is not False else ():
+            starts = (b"\n" + marker, b" " + marker, b"\t" + marker)
+            if marker in content and (
+                content.startswith(marker) or any(start in content for start in starts)
+            ):
+                return False
+        name = max(self.header, key=len, default="").encode()
+        if name and name[:1] in content and (name in content or b'"' in name):
+            return False
+        return not (quoted and b' "' in content) and not content.startswith("\ufeff".encode())
+
+    def _parse(self, content: bytes, separator: str, positions: Sequence[int]) -> list[pa.Array] | None:
+        names = [str(place) for place in range(self.width)]
+        wanted = [names[place] for place in dict.fromkeys(positions)]
+        try:
+            table = pa.csv.read_csv(
+                pa.BufferReader(content),
+                pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
+                pa.csv.ParseOptions(delimiter=separator, quote_char='"' if self.dialect.quotes else False),
+                pa.csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(wanted, pa.large_string()),
+                    include_columns=wanted,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        columns = [table[names[place]] for place in positions]
+        return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in columns]
+
+
+def _empty(column: pa.Array) -> np.ndarray:
+    """Which cells are empty, or might be once they are trimmed."""
+    offsets, content = text_buffers(column)
+    empty: np.ndarray = offsets[1:] == offsets[:-1]
+    if len(content) and (content.min() <= ord(" ") or content.max() > 127):
+        empty = np.diff(text_buffers(pa.compute.utf8_trim_whitespace(column))[0]) == 0
+    return empty
+
+
+def _single_spaces(content: bytes) -> bytes:
+    """Leave one space between cells, and none at the ends of lines."""
+    text = np.frombuffer(content, np.uint8)
+    space = text == ord(" ")
+    text = text[~(space & np.concatenate([[True], (space | (text == ord("\n")))[:-1]]))]
+    trailing = (text == ord(" ")) & np.concatenate([text[1:] == ord("\n"), [True]])
+    return text[~trailing].tobytes()
