@@ -65,7 +65,9 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
     sides = [census.side(side) for side in ((0, 1) if kind == "bipartite" else (None,))]
     shape = len(sides[0][0]), len(sides[-1][0])
     limits.check_vertices(shape[0] if kind == "undirected" else sum(shape))
-    mirror = declared == "undirected" and kind != "undirected"
+    mirror = declared == "undirected" and (
+        kind == "directed" or (kind == "bipartite" and account.first.matrix)
+    )
     numbers = sides[0][1], sides[-1][1]
     sorted_pieces = runtime.map(_sort_piece, pieces, kind, shape, numbers, census.offset, mirror, shelf)
     discard_pieces(pieces)

@@ -24,14 +24,14 @@ _KONECT_KINDS = {"sym": "undirected", "asym": "directed", "bip": "bipartite"}
 
 
 def read_delimited(
-    blocks: Iterator[Block], origin: str, options: ReadOptions, earlier: Listing | None = None, ends: int = 0
+    blocks: Iterator[Block], origin: str, options: ReadOptions, earlier: Listing | None = None
 ) -> Listing:
-    """`earlier` is the first file of the same input. The first `ends` lines belong to another format."""
+    """`earlier` is the first file of the same input."""
     head = _head(blocks)
     cut = len(head)
     if cut > _HEAD_BYTES and head.count(b"\n", 0, _HEAD_BYTES) > _HEAD_LINES:
         cut = head.rindex(b"\n", 0, _HEAD_BYTES) + 1
-    lines = [""] * ends + decode(Block(head[:cut], 1), origin).split("\n")[ends:-1]
+    lines = decode(Block(head[:cut], 1), origin).split("\n")[:-1]
     konect = _KONECT.match(lines[0]) if lines else None
     if konect:
         options = options.model_copy(update={"header": False, "comments": True})

@@ -10,6 +10,7 @@ from tightknit.readers.delimited import read_delimited
 from tightknit.readers.inputs import STANDARD_INPUT, Input, Stream, input_files, is_address
 from tightknit.readers.listing import Listing
 from tightknit.readers.options import ReadOptions
+from tightknit.readers.partitioned import add_folder_columns
 from tightknit.readers.text import blocks
 
 _READERS = {
@@ -71,6 +72,7 @@ def file_listings(source: Any, options: ReadOptions) -> Iterator[Listing]:
                 listing = getattr(importlib.import_module(f"tightknit.readers.{module}"), function)(
                     stream, options
                 )
+            add_folder_columns(listing, file, options)
             first = first or (listing if listing.columns else None)
             yield listing
 

@@ -8,7 +8,8 @@ COLUMNS = 100_000
 NESTING = 100
 NODES_UNPROVEN = 5_000_000
 """How many nodes a header may claim beyond those that its file is large enough to mention."""
-SHEET_CELLS = 20_000_000
+SHEET_CELLS = 10_000_000
+WORKBOOK_BYTES = 1 << 28
 
 
 def check_claim(origin: str, nodes: int, file_bytes: int) -> None:

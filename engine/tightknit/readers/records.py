@@ -1,6 +1,6 @@
 """Graphs that come as a list of nodes and a list of edges, each with attributes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tightknit.arrays import Flags, Ints
 from tightknit.errors import InputError
 from tightknit.graph.names import Names
 from tightknit.readers.listing import Listing, table_parts
 from tightknit.readers.naming import WEIGHTS, named_like, position
 from tightknit.readers.options import ReadOptions
-from tightknit.readers.values import text_ids
+from tightknit.readers.values import is_blank, text_ids
 from tightknit.storage.columns import text_array, to_arrow, to_numpy
 
 
@@ -82,16 +83,10 @@ class Records:
                 raise InputError(
                     f"{self.origin}, edge {edge + 1:,} names the node '{side[edge]}', which is not among its nodes. Add it."
                 )
-        labels = self.labels(len(ids))
-        if labels_are_ids and labels is not None and self.options.label is None:
-            trimmed = pc.utf8_trim_whitespace(labels)
-            if (
-                not labels.null_count
-                and len(pc.unique(trimmed)) == len(ids)
-                and pc.min(pc.binary_length(trimmed)).as_py()
-            ):
-                ids, labels = trimmed, None
-        return self.listing(Names(text_ids(ids, escaped=False), labels), *map(to_numpy, ends))
+        nodes = Names(text_ids(ids, escaped=False), self.labels(len(ids)))
+        if labels_are_ids and (self.options.label is None or self.options.nodes is not None):
+            nodes = named_by_labels(nodes)
+        return self.listing(nodes, to_numpy(ends[0]), to_numpy(ends[1]))
 
     def labels(self, count: int) -> pa.Array | None:
         columns = self.of_nodes.columns(count)
@@ -104,12 +99,20 @@ class Records:
         place = named_like(names, "label", "name")
         return None if place is None else columns[names[place]]
 
-    def listing(self, nodes: Names, sources: np.ndarray, targets: np.ndarray) -> Listing:
-        """The edges join places in `nodes`."""
+    def listing(
+        self,
+        nodes: Names,
+        sources: Ints,
+        targets: Ints,
+        is_column: Flags | None = None,
+        more: Mapping[str, pa.Array] | None = None,
+    ) -> Listing:
+        """The edges join places in `nodes`, and have `more` columns beside their attributes."""
         listing = Listing(self.origin, self.format, [], (), typed=True, fixed=True, nodes=(nodes,))
         listing.kind = "directed" if self.directed else "undirected"
-        is_column = self._sides(len(nodes), sources, targets)
-        if is_column is not None:
+        if is_column is None:
+            is_column = self._sides(len(nodes), sources, targets)
+        if is_column is not None and self.options.kind in (None, "bipartite"):
             sources, targets = np.where(is_column[sources], (targets, sources), (sources, targets))
             listing.kind, listing.nodes = "bipartite", (_only(nodes, ~is_column), _only(nodes, is_column))
         columns = {"source": nodes.ids.take(to_arrow(sources)), "target": nodes.ids.take(to_arrow(targets))}
@@ -119,10 +122,12 @@ class Records:
         columns |= {
             name: cells for name, cells in self.of_edges.columns(len(sources)).items() if name not in columns
         }
+        columns.update(more or {})
         names, arrays = list(columns), list(columns.values())
         if self.exceptions:
             one_way = np.full(len(sources), self.directed)
             one_way[self.exceptions] = not self.directed
+            listing.kind = "bipartite" if listing.kind == "bipartite" else None
             listing.direction = len(names)
             names, arrays = (
                 [*names, ""],
@@ -131,7 +136,7 @@ class Records:
         listing.columns, listing.parts = names, table_parts(pa.table(arrays, names), self.origin, "edge")
         return listing
 
-    def _sides(self, count: int, sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
+    def _sides(self, count: int, sources: Ints, targets: Ints) -> Flags | None:
         """Which nodes are columns, if the graph is bipartite."""
         asked = self.options.kind == "bipartite"
         marks = self.of_nodes.columns(count).get("bipartite")
@@ -156,6 +161,15 @@ class Records:
         return is_column
 
 
-def _only(nodes: Names, chosen: np.ndarray) -> Names:
+def _only(nodes: Names, chosen: Flags) -> Names:
     columns: Sequence[pa.Array | None] = nodes.ids, nodes.labels, nodes.literals
     return Names(*(None if column is None else column.filter(to_arrow(chosen)) for column in columns))
+
+
+def named_by_labels(nodes: Names) -> Names:
+    """Labels in place of ids that only number the nodes, if every node has a label of its own."""
+    if nodes.labels is None:
+        return nodes
+    labels = pc.utf8_trim_whitespace(nodes.labels)
+    distinct = not is_blank(labels).any() and len(pc.unique(labels)) == len(labels)
+    return Names(text_ids(labels, escaped=False)) if distinct else nodes
