@@ -27,12 +27,18 @@ class Blocks:
         self.edges, self.density, self.lift = (blocks[n].to_numpy() for n in ("edges", "density", "lift"))
         self.least_edges = min(_LEAST_EDGES, int(self.edges.max(initial=0)))
 
+    @cached_property
+    def weight(self) -> Floats:
+        """How far each block departs from the graph's density, in nats. Negative where it is sparser."""
+        nats: Floats = self.edges * (np.log(self.lift) - 1 + 1 / self.lift)
+        return np.copysign(nats, self.lift - 1)
+
     @property
     def pull(self) -> tuple[Ints, Ints, Floats] | None:
         """What orders the column groups, where they are not the row groups too."""
         if self.roster.sizes.all(axis=1).any():
             return None
-        return self.rows, self.columns, self.edges * np.log(self.lift)
+        return self.rows, self.columns, self.weight
 
     @cached_property
     def notable(self) -> Ints:
@@ -41,7 +47,7 @@ class Blocks:
         return chosen[np.lexsort((-self.edges[chosen], -self.lift[chosen]))]
 
     def partners(self) -> list[list[Any]]:
-        """For each group that is shown, its densest blocks: the other's place, the edges, density and lift."""
+        """For each group that is shown, its densest blocks: the other's place, edges, density and lift."""
         dense = np.flatnonzero(self.lift > 1)
         apart = dense[self.rows[dense] != self.columns[dense]]
         blocks = np.concatenate([dense, apart])
@@ -78,7 +84,7 @@ def lift_section(blocks: Blocks) -> list[Markup]:
         )
     lead = (
         "A block holds the edges between two groups. Its lift is its density over that of the whole graph. "
-        f"These are the highest {len(listed)} of the blocks with at least {counted(blocks.least_edges, 'edge')}; "
+        f"These are the highest of the blocks with at least {counted(blocks.least_edges, 'edge')}; "
         f"blocks.parquet has all {len(blocks.edges):,}."
     )
     headers = ("Group", "Linked to", "#Edges", "#Density", "#Lift")

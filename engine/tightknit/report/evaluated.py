@@ -7,7 +7,7 @@ import numpy as np
 
 from tightknit.arrays import Floats
 from tightknit.report.fitted import MODEL_NAMES
-from tightknit.report.groups import swatch
+from tightknit.report.groups import COLOURS, swatch
 from tightknit.report.markup import Body, bar, counted, section, table, tag, times
 from tightknit.report.pictures import evenly
 from tightknit.report.roster import rounded
@@ -32,34 +32,38 @@ def curves(record: Record) -> Iterator[tuple[str, Floats, Floats]]:
         yield model, points["recall"].to_numpy()[here], points["precision"].to_numpy()[here]
 
 
+def _verdict(models: list[tuple[str, Mapping[str, Any]]], baseline: float) -> tuple[str, str]:
+    """The headline, and what was found. A gap within the spread between folds crowns nobody."""
+    best, score, spread = MODEL_NAMES[models[0][0]], models[0][1]["auc_pr"], models[0][1]["auc_pr_sd"]
+    headline = f"{best} predicts held-out edges better than popularity"
+    found = (
+        f"{best} has an average precision of {score:.3g}, against {baseline:.3g} for popularity, which knows "
+        "only how many edges each node has."
+    )
+    if models[1:]:
+        second, theirs = MODEL_NAMES[models[1][0]], models[1][1]["auc_pr"]
+        found += f" {second} follows with {theirs:.3g}."
+        close = score - theirs < spread
+        headline = f"{best} and {second} predict about equally well" if close else f"{best} predicts best"
+    return (headline if score - baseline > spread else "No model clearly beats popularity"), found
+
+
 def describe(record: Record) -> Body:
     scores = ranked_scores(record)
     baseline = dict(scores)[BASELINE]["auc_pr"]
     models = [(model, figures) for model, figures in scores if model != BASELINE]
-    colour = {model: place for place, (model, _) in enumerate(models)} | {BASELINE: 8}
-    best, figures = models[0]
-    headline = f"{MODEL_NAMES[best]} predicts held-out edges " + (
-        "best" if models[1:] else "better than popularity"
-    )
-    if figures["auc_pr"] <= baseline:
-        headline = "No model predicts better than popularity"
-    found = (
-        f"{MODEL_NAMES[best]} has an average precision of {figures['auc_pr']:.3g}, against {baseline:.3g} for "
-        "popularity, which knows only how many edges each node has."
-    )
-    for second, theirs in models[1:2]:
-        close = figures["auc_pr"] - theirs["auc_pr"] < (figures["auc_pr_sd"] or 0)
-        found += f" {MODEL_NAMES[second]} follows with {theirs['auc_pr']:.3g}"
-        found += ", a gap smaller than the spread between folds." if close else "."
+    colour = {model: place for place, (model, _) in enumerate(models)} | {BASELINE: COLOURS}
+    headline, found = _verdict(models, baseline)
+    folds = counted(record.findings.summary["folds"], "fold")
     assumed = (
-        f"The pairs of nodes were cut at random into {counted(record.options['folds'], 'fold')}. Each model "
+        f"The pairs of nodes were cut at random into {folds}. Each model "
         "ranked the pairs of a fold that it had not seen, from the likeliest edge down."
     )
     rows = [
         [
             [swatch(colour[model]), tag("b", MODEL_NAMES[model])],
             [f"{each['auc_pr']:.3g}", bar(each["auc_pr"] / (scores[0][1]["auc_pr"] or 1))],
-            "" if each["auc_pr_sd"] is None else f"± {each['auc_pr_sd']:.2g}",
+            f"± {each['auc_pr_sd']:.2g}",
             "baseline" if model == BASELINE else times(each["auc_pr"], baseline),
         ]
         for model, each in scores

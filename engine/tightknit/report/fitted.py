@@ -27,6 +27,7 @@ _STRENGTH = {
     "rib": ("Relevance", "A member's relevance is how active it is in its group; the group's average is 1."),
     "epm": ("Strength", "Members come in order of how strongly they belong."),
 }
+_UNSETTLED = "The sampler was not seen to settle, so read these groups as one good fit among several."
 _TRACE_POINTS = 400
 _TRACE_CHAINS = 8
 _AXIS_GROUPS = 5000
@@ -44,10 +45,11 @@ def describe(record: Record) -> Body:
     strength, meaning = _STRENGTH[model]
     data |= group_data(roster) | {"charts": charts, "strength": strength, "partners": blocks.partners()}
     lead = f"{meaning} Confidence is how steadily the sampler put a member in its group."
-    listing = group_list(roster, "fitted", ("Size", "Confidence"), _rows(record, roster))
+    listing = group_list(roster, "fitted", ("Size", "Confidence"), _rows(record, roster), bool(pictures))
     sections = [*pictures, matrix, section("groups", "The groups", lead, listing), *lift_section(blocks)]
     sections += [*overlap_section(roster), convergence]
-    return Body(_headline(roster), assumed, f"{_found(roster, blocks)} {summary['verdict']}", sections, data)
+    found = _found(roster, blocks) + ("" if summary["converged"] else f" {_UNSETTLED}")
+    return Body(_headline(roster), assumed, found, sections, data)
 
 
 def _headline(roster: Roster) -> str:
@@ -68,12 +70,16 @@ def _found(roster: Roster, blocks: Blocks) -> str:
     sizes = roster.sizes.sum(axis=1)
     spread = f"{sizes.min():,} to " * int(sizes.min() < sizes.max())
     found = f"{_headline(roster)}, of {spread}{counted(sizes.max(), 'member')}."
-    for block in blocks.notable[:1]:
+    if len(blocks.notable):
+        # The highest lift tends to be that of a tiny block, so edges count too.
+        block = blocks.notable[np.argmax(blocks.weight[blocks.notable])]
         row, column = blocks.rows[block], blocks.columns[block]
         where = f"inside {named(row, 0)}"
         if row != column:
             where = f"between {named(row, 0)} and {named(column, roster.sides - 1)}"
-        found += f" Edges are densest {where}: {figure(blocks.lift[block])}× the graph's average."
+        found += (
+            f" The clearest pattern is {where}: {figure(blocks.lift[block])}× as dense as the whole graph."
+        )
     return found
 
 
@@ -81,11 +87,9 @@ def _rows(record: Record, roster: Roster) -> list[list[Any]]:
     members = record.findings.tables["members"]
     owners, totals = roster.places(members["group"].to_numpy()), np.maximum(1, roster.sizes.sum(axis=1))
     confidence = np.bincount(owners, members["confidence"].to_numpy(), len(totals)) / totals
+    shares = totals / totals.max()
     return [
-        [
-            [roster.size_in_words(place), bar(totals[place] / totals.max())],
-            percent(confidence[place]),
-        ]
+        [[roster.size_in_words(place), bar(shares[place])], percent(confidence[place])]
         for place in range(roster.shown)
     ]
 
@@ -112,11 +116,10 @@ def _matrix(roster: Roster, blocks: Blocks) -> tuple[Markup, dict[str, Any]]:
         )
     else:
         lead += "Each filled square is an edge."
-    data = {"rows": described(matrix.rows), "columns": described(matrix.columns)}
+    edges = matrix.edges.ravel().tolist()
+    data = {"rows": described(matrix.rows), "columns": described(matrix.columns), "edges": edges}
     picture = tag("div.card", tag("div", id="matrix"))
-    return section("pattern", "Who links to whom", lead, picture), data | {
-        "edges": matrix.edges.ravel().tolist()
-    }
+    return section("pattern", "Who links to whom", lead, picture), data
 
 
 def _convergence(record: Record) -> tuple[Markup, list[dict[str, Any]]]:
@@ -134,7 +137,7 @@ def _convergence(record: Record) -> tuple[Markup, list[dict[str, Any]]]:
     lead = (
         f"{counted(summary['chains'], 'chain')} of {counted(summary['sweeps'], 'sweep')}"
         f"{f'; the first {_TRACE_CHAINS} are drawn' * (summary['chains'] > _TRACE_CHAINS)}. "
-        "The shaded sweeps are burn-in, and were left out. After it, the lines should be level and mingle."
+        "The shaded sweeps are burn-in, and were left out. After them, the lines should be level and mingle."
     )
     content = tag("div.card", tag("p.verdict", verdict, summary["verdict"]), tag("div.pair", id="charts"))
     return section("convergence", "Did the sampler settle?", lead, content), charts

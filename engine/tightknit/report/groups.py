@@ -20,25 +20,22 @@ def swatch(place: int) -> Markup:
 
 
 def group_list(
-    roster: Roster, layout: str, headers: Sequence[str], rows: Sequence[Sequence[Any]]
+    roster: Roster, layout: str, headers: Sequence[str], rows: Sequence[Sequence[Any]], coloured: bool
 ) -> list[Any]:
     """A row for each group that is shown. The script fills in a row's details when it is opened."""
-    entries = [
-        tag(
-            "details",
+    entries = []
+    for place, (group, cells) in enumerate(zip(roster.ids.tolist(), rows, strict=False)):
+        summary = tag(
+            "summary.row",
+            tag("b.id", swatch(place) if coloured else None, group),
             tag(
-                "summary.row",
-                tag("b.id", swatch(place), group),
+                "span.names",
+                tag("span.badge.good", "new") if group in roster.new else None,
                 roster.preview(place),
-                [
-                    tag("span.cell", cell, data_title=title)
-                    for title, cell in zip(headers, cells, strict=True)
-                ],
             ),
-            id=f"group-{group}",
+            [tag("span.cell", cell, data_title=title) for title, cell in zip(headers, cells, strict=True)],
         )
-        for place, (group, cells) in enumerate(zip(roster.ids.tolist(), rows, strict=False))
-    ]
+        entries.append(tag("details", summary, id=f"group-{group}"))
     head = tag(
         "div.row.head", tag("span", "Group"), tag("span", "Members"), [tag("span.cell", h) for h in headers]
     )
@@ -53,9 +50,8 @@ def group_list(
 def _coverage(roster: Roster) -> Markup | None:
     if roster.listed == len(roster.vertices):
         return None
-    groups = f"the first {roster.shown:,} of {len(roster.ids):,} groups, and " * (
-        roster.shown < len(roster.ids)
-    )
+    count = len(roster.ids)
+    groups = f"the first {roster.shown:,} of {count:,} groups, and " if roster.shown < count else ""
     return tag(
         "p.note",
         f"This page lists and searches only a part: {groups}the strongest {roster.listed:,} of "
@@ -100,6 +96,6 @@ def whole_map(roster: Roster) -> tuple[list[Markup], dict[str, Any]]:
     )
     lead = f"Each node has the colour of {which}. Larger nodes have more edges."
     if adjacency.kind == "bipartite":
-        lead += " Rows are round, and columns square."
+        lead += f" {roster.side_nouns[0].capitalize()}s are round, and {roster.side_nouns[1]}s square."
     picture = tag("div.card", tag("div", id="map"), tag("div.legend", legend))
     return [section("whole", "The whole graph", lead, picture)], {"map": data}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from markupsafe import Markup, escape
 
 _NAME_CHARACTERS = 32
@@ -83,11 +84,16 @@ def figure(value: float) -> str:
     """About three significant digits."""
     if abs(value) >= 100:
         return f"{value:,.0f}"
-    return f"{value:.3g}" if abs(value) >= 1 else f"{value:.2g}"
+    if abs(value) < 1e-9:
+        return f"{value:.2g}"
+    return np.format_float_positional(value, 3 if abs(value) >= 1 else 2, fractional=False, trim="-")
 
 
 def percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.095 else f"{100 * share:.2g}%"
+    """100% means all."""
+    if share >= 0.095:
+        return f"{share if share >= 1 else min(share, 0.99):.0%}"
+    return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
 
 
 def times(value: float, baseline: float) -> str:

@@ -22,7 +22,8 @@ _HEADERS = ("Size", "Edges, against expected", "Score", "Significance")
 _LEAD = (
     "Best first. The score is how much a group tells you, for what it costs to name its members. What is "
     "expected of each group takes into account the groups found before it. A group is significant if noise "
-    "would give one so surprising, anywhere in the graph, less than once in a hundred times."
+    "would give one so surprising, anywhere in the graph, less than once in a hundred times. A member's "
+    "share is how many of its possible edges in the group it has."
 )
 
 
@@ -40,8 +41,8 @@ def describe(record: Record) -> Body:
     headline = counted(count, "significant group")
     if significant < count:
         headline = f"{counted(count, 'group')}, {f'{significant:,}' if significant else 'none'} significant"
-    listing = group_list(roster, "mined", _HEADERS, [_cells(row) for row in rows])
     pictures, data = whole_map(roster)
+    listing = group_list(roster, "mined", _HEADERS, [_cells(row) for row in rows], bool(pictures))
     data |= group_data(roster)
     data["drawings"] = [_drawing(roster, place) for place in range(roster.shown)]
     data["stories"] = [_story(roster, place, row) for place, row in enumerate(rows)]
@@ -78,7 +79,7 @@ def _cells(row: Mapping[str, Any]) -> list[Any]:
 
 def _p_value(log_p: float) -> list[Any]:
     """Rounded up to a power of ten, so that it stays a bound."""
-    exponent = -math.ceil(log_p / math.log(10))
+    exponent = min(100, -math.ceil(log_p / math.log(10)))
     return (
         [f"p < {10.0**-exponent:.{exponent}f}"] if exponent <= 3 else ["p < 10", tag("sup", f"−{exponent}")]
     )
@@ -90,6 +91,9 @@ def _story(roster: Roster, place: int, row: Mapping[str, Any]) -> str:
         f"({percent(row['edges'] / row['cells'])}). That is {times(row['edges'], row['expected_edges'])} "
         f"the {figure(row['expected_edges'])} expected."
     )
+    vertices = np.concatenate([roster.of(place, side) for side in range(roster.sides)])
+    touching = roster.graph.adjacency.degrees[vertices].sum() - row["edges"]
+    story += f" Of all the edges that touch the group, {percent(row['edges'] / touching)} lie inside it."
     if row.get("proven") is not None:
         bound = f"Another group may score up to {row['upper_bound']:.2f}."
         story += " No connected group scores higher: that is proven." if row["proven"] else f" {bound}"

@@ -2,12 +2,12 @@
 
 from base64 import b64encode
 from hashlib import sha256
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
+from tightknit.report import evaluated, fitted, mined
 from tightknit.report.changed import changes_section, in_words
 from tightknit.report.markup import Body, clipped, counted, tag
 from tightknit.report.roster import as_json
@@ -16,22 +16,19 @@ from tightknit.version import __version__
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("base", "drawings", "map", "matrix", "charts", "groups", "start")
-_MODULE_OF = {"mine": "mined", "fit": "fitted", "evaluate": "evaluated"}
+_DESCRIBE = {"mine": mined.describe, "fit": fitted.describe, "evaluate": evaluated.describe}
 _SENTENCE_CHARACTERS = 2000
 
 
 def describe(record: Record) -> Body:
-    body: Body = import_module(f"tightknit.report.{_MODULE_OF[record.verb]}").describe(record)
-    return body
+    return _DESCRIBE[record.verb](record)
 
 
 def opening(record: Record, body: Body) -> list[tuple[str, str]]:
     """What was read, assumed and found, in plain sentences."""
     summary = record.findings.summary
     parts = [("Changed", in_words(summary["changes"]))] if "changes" in summary else []
-    read = record.graph.reading["summary"]
-    if read.startswith(kind := record.graph.adjacency.kind):
-        read = f"{'An' if kind == 'undirected' else 'A'} {read}"
+    read = record.graph.reading["summary"].removeprefix("Read ")
     parts += [("Read", read), ("Assumed", body.assumed), ("Found", body.found)]
     if notes := [note for note in summary.get("notes", ()) if note not in body.found]:
         parts.append(("Note", " ".join(clipped(note, _SENTENCE_CHARACTERS) for note in notes)))
@@ -44,20 +41,22 @@ def render(record: Record) -> str:
     digest = b64encode(sha256(script.encode()).digest()).decode()
     # The browser itself then refuses any request, and any script but this one.
     policy = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{digest}'"
+    files = record.graph.reading.get("files", ())
+    source = [clipped(files[0], 60)] if len(files) == 1 else []
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{body.headline} · tightknit"),
+        tag("title", " · ".join([body.headline, *source, "tightknit"])),
         tag("link", rel="icon", href="data:,"),
         tag("style", Markup((_ASSETS / "page.css").read_text("utf-8"))),
     )
     adjacency = record.graph.adjacency
-    size = f"{counted(adjacency.nodes, 'node')} · {counted(adjacency.edges, 'edge')}"
+    facts = [record.verb, *source, counted(adjacency.nodes, "node"), counted(adjacency.edges, "edge")]
     header = tag(
         "header",
-        tag("p.eyebrow", tag("b", "tightknit"), f" {record.verb} · {size}"),
+        tag("p.eyebrow", tag("b", "tightknit"), f" {' · '.join(facts)}"),
         tag("h1", body.headline),
         tag("dl.opening", [[tag("dt", title), tag("dd", text)] for title, text in opening(record, body)]),
         tag("noscript", tag("p.note", "The pictures, the members and the search need JavaScript.")),

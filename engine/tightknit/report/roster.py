@@ -1,11 +1,13 @@
 """A result's members in the order in which they are shown, and the part of them that fits on a page."""
 
 import json
+import re
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from markupsafe import Markup
 
 from tightknit.arrays import Ints
@@ -21,6 +23,8 @@ MAX_BYTES = 2_000_000
 NAME_CHARACTERS = 200
 
 _FIGURES = ("strength", "confidence", "edges", "expected_edges")
+# A word whose plural takes just an s, perhaps followed by "id".
+_NOUN = re.compile(r"(?!from|src|dst|left|right)([a-z]{2,18}[^\W\d_hsxyz])(?:[ _-](?:id|name))?")
 
 
 def as_json(value: Any) -> str:
@@ -48,6 +52,9 @@ class Roster:
         self.sizes = np.bincount(slots, minlength=len(self.ids) * self.sides).reshape(-1, self.sides)
         self._starts = np.cumsum(self.sizes).reshape(-1, self.sides) - self.sizes
         self.shown = min(len(self.ids), MAX_GROUPS)
+        self.new: set[int] = set()
+        if (changes := record.findings.tables.get("changes")) is not None:
+            self.new = set(changes["group"].filter(pc.equal(changes["change"], "new")).to_pylist())
 
     def places(self, ids: Ints) -> Ints:
         by_id = np.argsort(self.ids)
@@ -67,10 +74,17 @@ class Roster:
         """The place of each vertex's strongest group, or -1."""
         return np.append(self.owners, -1)[self.strongest]
 
-    @property
+    @cached_property
     def side_nouns(self) -> tuple[str, ...]:
+        """What to call a node of each side: after the input's columns, where they are plain nouns."""
         kind = self.graph.adjacency.kind
-        return {"undirected": ("node",), "directed": ("source", "target")}.get(kind, ("row", "column"))
+        if kind != "bipartite":
+            return ("node",) if kind == "undirected" else ("source", "target")
+        found = [
+            _NOUN.fullmatch(str(self.graph.reading.get(end, "")).lower()) for end in ("source", "target")
+        ]
+        nouns = tuple(noun[1] for noun in found if noun)
+        return nouns if len(set(nouns)) == 2 else ("row", "column")
 
     def size_in_words(self, place: int) -> str:
         sizes = zip(self.sizes[place].tolist(), self.side_nouns, strict=True)
@@ -91,7 +105,7 @@ class Roster:
         """The strongest members of each side that the group has."""
         sides = np.flatnonzero(self.sizes[place]).tolist()
         parts = [names(self.leaders(place, s, count // len(sides)), self.sizes[place, s]) for s in sides]
-        return tag("span.names", parts[0], [[tag("span.muted", " → "), part] for part in parts[1:]])
+        return tag("span", parts[0], [[tag("span.muted", " → "), part] for part in parts[1:]])
 
     @cached_property
     def listing(self) -> dict[str, Any]:
@@ -126,7 +140,7 @@ class Roster:
             listing["id"] = [clipped(name, NAME_CHARACTERS) for name in as_text(rows["node"]).to_pylist()]
         for name in _FIGURES:
             if name in rows.column_names:
-                listing[name] = rounded(rows[name].to_numpy())
+                listing[name] = rounded(rows[name].to_numpy(), 4)
         return listing
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -130,8 +131,16 @@ def _changes(
         rows.append(
             (group, change, gained[group], lost[group], size[group], previous_size[group], related, returned)
         )
-    rows.sort(key=lambda row: CHANGES.index(row[1]))
+    rows.sort(key=_urgency)
     return pa.Table.from_pylist([dict(zip(_SCHEMA.names, row, strict=True)) for row in rows], _SCHEMA)
+
+
+def _urgency(row: tuple[Any, ...]) -> tuple[int, float]:
+    """Groups that went on with other members come together, those that changed most first."""
+    _, change, added, removed, size, previous_size, *_ = row
+    if change in ("grown", "shrunk", "changed"):
+        return CHANGES.index("grown"), -(added + removed) / (size + previous_size)
+    return CHANGES.index(change), 0.0
 
 
 def _counts(family: Family) -> Counter[int]:

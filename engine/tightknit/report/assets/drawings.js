@@ -21,7 +21,8 @@ function drawGroup(place, width) {
   if (sizes.length === 2 && Math.max(...sizes) <= COLUMN_NODES) return twoColumns(rows, columns, linked, width, label);
   const side = Math.min(width, 380);
   const box = { x: 0, y: 0, width: side, height: side };
-  const image = raster(rows.length, columns.length, place < COLOURS ? `--${colour(place)}` : "--accent", linked, box);
+  const level = (row, column) => 0.8 * linked(row, column);
+  const image = raster(rows.length, columns.length, isTinted(place) ? `--${colour(place)}` : "--accent", level, box);
   explain(image, (x, y) => {
     const [row, column] = [Math.floor(y * rows.length), Math.floor(x * columns.length)];
     return `${rows[row]}\n${columns[column]}\n${linked(row, column) ? "linked" : "not linked"}`;
@@ -65,7 +66,7 @@ function ring(names, linked, width, label) {
 }
 
 function twoColumns(rows, columns, linked, width, label) {
-  const height = Math.max(140, 17 * Math.max(rows.length, columns.length));
+  const height = Math.min(460, 34 * Math.max(4, rows.length, columns.length));
   const labels = [rows, columns].map((names) => names.map((name) => clip(name, width < 420 ? 13 : 20)));
   const xs = [widest(labels[0]) + 16, width - widest(labels[1]) - 16];
   const points = labels.map((side, at) => side.map((_, step) => [xs[at], ((step + 0.5) * height) / side.length]));

@@ -35,12 +35,12 @@ function memberColumns(place, members) {
   const others = (member) => placesOf.get(vertex[member]).filter((other) => other !== place);
   const columns = data.drawings
     ? {
-        "Linked to": (member) => [percent(strength[member]), bar(strength[member])],
-        Edges: (member) => whole(edges[member]),
+        Share: (member) => [percent(strength[member]), bar(strength[member])],
+        "Edges inside": (member) => [whole(edges[member]), html("span.muted", ` of ${whole(degree[member])}`)],
         Expected: (member) => figure(expected[member]),
       }
     : {
-        [data.strength]: (member) => [strength[member].toFixed(2), bar(strength[member] / most)],
+        [data.strength]: (member) => [strength[member].toFixed(most < 10 ? 2 : 1), bar(strength[member] / most)],
         Confidence: (member) => percent(confidence[member]),
         Edges: (member) => whole(degree[member]),
       };
@@ -89,7 +89,7 @@ function fillIn(place, sought) {
   const sides = range(data.nouns.length).filter((side) => data.sizes[place][side]);
   const lists = html("div.lists", sides.map((side) => memberList(place, side, sought)));
   const drawing = data.drawings && html("figure");
-  const tint = place < COLOURS ? `.${colour(place)}` : "";
+  const tint = isTinted(place) ? `.${colour(place)}` : "";
   const pair = html("div.pair", drawing ? [drawing, lists] : [lists, partnerList(place)]);
   entry.append(html(`div.detail${tint}`, data.stories && html("p", data.stories[place]), pair));
   if (drawing) paint(drawing, (width) => drawGroup(place, width));
@@ -131,24 +131,48 @@ function search(typed) {
     const links = members.map((member) => [" ", fill(linkTo(owners[member][0]), [], [{ "data-member": member }])]);
     return html("li", nameOf(members[0]), side, links);
   });
+  const whose = data.complete ? "member of any group" : "listed member";
   const remarks = [
     nodes.length > MATCHES && `These are the first ${MATCHES} of ${whole(nodes.length)} matches.`,
-    !nodes.length && (data.complete ? "No member of any group matches." : "No listed member matches."),
+    !tiers[0].size && `No ${whose} ${nodes.length ? "has exactly that name" : "matches"}.`,
     !data.complete && !tiers[0].size && "This page lists only a part of the members; members.parquet has all.",
   ].filter(Boolean);
   return [html("ul", items), remarks.length > 0 && html("p.note", remarks.join(" "))].filter(Boolean);
 }
 
+// The first groups, a button for the rest, and where each group has one side, a choice of side.
+function addControls(entries) {
+  const list = entries[0].parentNode;
+  const more = list.appendChild(html("button.more"));
+  let side;
+  const show = (most) => {
+    const chosen = entries.filter((_, place) => side === undefined || data.sizes[place][side]);
+    const visible = new Set(chosen.slice(0, most));
+    entries.forEach((entry) => (entry.hidden = !visible.has(entry)));
+    more.hidden = chosen.length <= most;
+    more.textContent = `Show ${whole(chosen.length - most)} more`;
+  };
+  more.addEventListener("click", () => show(entries.length));
+  show(GROUPS_AT_FIRST);
+  if (!data.sizes.every((sizes) => sizes.includes(0))) return;
+  const buttons = ["All", ...data.nouns.map(capital)].map((title, at) => {
+    const button = html("button", { "aria-pressed": at === 0 }, `${title} groups`);
+    button.addEventListener("click", () => {
+      side = at ? at - 1 : undefined;
+      buttons.forEach((each) => each.setAttribute("aria-pressed", each === button));
+      show(GROUPS_AT_FIRST);
+    });
+    return button;
+  });
+  list.before(html("div.filters", buttons));
+}
+
 function startGroups() {
   const entries = data.ids.map((_, place) => entryOf(place));
-  entries.forEach((entry, place) => {
-    entry.hidden = place >= GROUPS_AT_FIRST;
-    entry.addEventListener("toggle", () => entry.open && !entry.querySelector(".detail") && fillIn(place));
-  });
-  if (entries.length > GROUPS_AT_FIRST) {
-    const more = entries[0].parentNode.appendChild(html("button.more", `Show all ${whole(entries.length)} groups`));
-    more.addEventListener("click", () => [more, ...entries].forEach((each) => (each.hidden = each === more)));
-  }
+  entries.forEach((entry, place) =>
+    entry.addEventListener("toggle", () => entry.open && !entry.querySelector(".detail") && fillIn(place)),
+  );
+  addControls(entries);
   entries[0].open = true;
   fillIn(0);
   byId("search").addEventListener("input", (event) => byId("matches").replaceChildren(...search(event.target.value)));

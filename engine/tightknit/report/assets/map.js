@@ -55,7 +55,7 @@ function drawMap(width) {
   const shared = ([one, other]) => homes[one].find((home) => homes[other].includes(home)) ?? COLOURS;
   const lines = [COLOURS, ...range(groups.length)].map((place) => {
     const own = edges.filter((edge) => shared(edge) === place).map(([one, other]) => segment(points[one], points[other]));
-    return svg(`path.edges.${colour(place)}`, { d: own.join(""), "stroke-width": place === COLOURS ? 0.6 : 1.2 });
+    return svg(`path.edges.${colour(place)}`, { d: own.join(""), "stroke-width": place === COLOURS ? Math.min(0.7, 14 / Math.sqrt(edges.length)) : 1.2 });
   });
   const nodes = points.map(([x, y], node) => {
     const r = radii[node];
@@ -65,7 +65,7 @@ function drawMap(width) {
     return explain(svg(`rect.node.${colour(homes[node][0] ?? COLOURS)}`, box), () => `${names[node]}\n${facts}`);
   });
   const order = range(names.length).sort((a, b) => !homes[a].length - !homes[b].length || degrees[b] - degrees[a]);
-  const wanted = order.filter((node) => homes[node].length || degrees[node] > largest / 4 || names.length <= 40);
+  const wanted = order.slice(0, Math.max(40, homes.filter((within) => within.length).length + 10));
   const labels = placeLabels(wanted, points, radii, width).map(([node, x, y]) =>
     svg(homes[node].length ? "text.halo" : "text.halo.muted", { x, y: y + 10 }, names[node]),
   );
