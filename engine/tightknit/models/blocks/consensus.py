@@ -57,19 +57,19 @@ def _most_typical(labels: Ints) -> Ints:
     count = min(len(labels), _MOST_COMPARED, max(1, int((_COMPARISONS / labels.shape[1]) ** 0.5)))
     chosen = labels[np.linspace(len(labels) - 1, 0, count).astype(int)]
     distances = [
-        sum(2 * _entropy(_overlaps(own, other)) - _entropy(np.bincount(own)) for other in chosen)
+        sum(2 * entropy(overlaps(own, other)) - entropy(np.bincount(own)) for other in chosen)
         for own in chosen
     ]
     typical: Ints = chosen[np.argmin(distances)]
     return typical
 
 
-def _entropy(counts: Ints) -> float:
+def entropy(counts: Ints | Floats) -> float:
     shares = counts[counts > 0] / counts.sum()
     return float(-(shares * np.log(shares)).sum())
 
 
-def _overlaps(labels: Ints, reference: Ints) -> Ints:
+def overlaps(labels: Ints, reference: Ints) -> Ints:
     width = int(reference.max()) + 1
     cells = (int(labels.max()) + 1) * width
     return np.bincount(labels.astype(np.int64) * width + reference, minlength=cells).reshape(-1, width)
@@ -82,7 +82,7 @@ def _vote(labels: Ints, reference: Ints) -> tuple[Ints, Floats]:
     """
     matches = np.zeros((len(labels), labels.max() + 1), np.int32)
     for draw, own in enumerate(labels):
-        best = _overlaps(own, reference).argmax(axis=1)
+        best = overlaps(own, reference).argmax(axis=1)
         matches[draw, : len(best)] = best
     groups, votes = _count_votes(labels, matches, reference, int(reference.max()) + 1)
     return groups, votes / len(labels)

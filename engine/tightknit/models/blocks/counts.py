@@ -60,10 +60,7 @@ class Counts:
 
         An undirected graph's table counts ends: it is symmetric, with each count twice on the diagonal.
         """
-        partitions = self.data.edges.partitions(0)
-        # Sums of whole numbers are exact, so it does not matter how the partitions are bundled.
-        bundles = np.array_split(np.arange(len(partitions)), min(len(partitions), runtime.slots))
-        spans = [partitions[bundle[0] : bundle[-1] + 1] for bundle in bundles]
+        spans = bundles(self.data.edges, 0, runtime)
         tables, fits = zip(*runtime.map(_tally, spans, self, groups, shape), strict=True)
         fit = sum(share for bundle in fits for share in bundle)
         return sum(tables[1:], tables[0]), fit if self.data.edges.two_sided else fit / 2
@@ -82,6 +79,15 @@ class Counts:
         missing = listed(self.data.missing, partition, vertices)
         rates = np.ascontiguousarray(source.rates.T) if is_column else source.rates
         return draw_counts(edges, missing, diagonal, source.groups, source.weights, rates, source.key)
+
+
+def bundles(adjacency: Adjacency, side: int, runtime: Runtime) -> list[list[range]]:
+    """A side's partitions, in one run for each worker. Only for sums of whole numbers, which are exact."""
+    partitions = adjacency.partitions(side)
+    count = min(len(partitions), runtime.slots)
+    return [
+        partitions[len(partitions) * n // count : len(partitions) * (n + 1) // count] for n in range(count)
+    ]
 
 
 def listed(adjacency: Adjacency, partition: range, vertices: Ints) -> Lists:

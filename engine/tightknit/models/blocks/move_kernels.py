@@ -6,6 +6,8 @@ A vertex with counts m towards the facing groups, M in all, is proposed for grou
 
 where a load is the expected count of an average member (for IRM, minus the log-probability of no edge).
 That is IRM's conditional. For R-IB, a Metropolis–Hastings test corrects it for the relevances' prior.
+That test alone would hold a hub in its group whatever its edges say, because the group's rates were drawn
+with the hub in it. So hubs get flatter proposals, and the rest of their log-weights goes into the test.
 """
 
 import math
@@ -46,8 +48,8 @@ class Totals(NamedTuple):
 @vector_kernel
 def propose(
     law: Law, lists: Lists, groups: Ints, terms: Terms, totals: Totals, key: np.uint64, settle: bool
-) -> tuple[Ints, Ints]:
-    """Each vertex's proposed group, and its total count.
+) -> tuple[Ints, Ints, Floats]:
+    """Each vertex's proposed group, its total count, and the part of its test that needs no later totals.
 
     With `settle`, each proposal is tested and made at once, which changes `groups` and `totals`.
     """
@@ -57,7 +59,8 @@ def propose(
     drags, scores = np.zeros(width, np.float32), np.empty(width, np.float32)
     for k in range(count):
         drags[k] = _drag(law, totals.loads[k])
-    counted, links = len(lists.counts) > 0, terms.links
+    leads, weights = np.zeros(len(lists.vertices), np.float32), np.empty(width, np.float32)
+    counted, links, mean_ends = len(lists.counts) > 0, terms.links, totals.ends.sum() / count + 1.0
     for row in range(len(lists.vertices)):
         i = lists.vertices[row]
         own, distinct, total, loop = groups[i], 0, 0, 0
@@ -73,7 +76,7 @@ def propose(
                 profile[other] += times
         for k in range(count if settle else 0):
             drags[k] = _drag(law, totals.loads[k] - terms.costs[own, k])
-        pull = np.float32(_pull(law, total))
+        pull = np.float32(law.c + total if law.poisson else 1.0)
         for k in range(width):
             scores[k] = terms.log_shares[k] - pull * drags[k]
         for place in range(0, distinct, 2):
@@ -84,11 +87,13 @@ def propose(
                 scores[k] += one * links[first, k] + two * links[second, k]
         for k in range(count if loop else 0):
             scores[k] += loop * links[k, k]
-        chosen = _choose(scores, count, own, uniform(key, 2 * np.int64(i)))
-        if settle and chosen != own:
-            _try_move(law, i, chosen, total, drags[chosen] - drags[own], groups, terms, totals, key)
+        sharpness = np.float32(max(0.5, 1.0 - float(total) ** 2 / mean_ends) if law.poisson else 1.0)
+        chosen = _choose(scores, sharpness, weights, count, own, uniform(key, 2 * np.int64(i)))
         proposed[row], ends[row] = chosen, total
-    return proposed, ends
+        leads[row] = pull * (drags[chosen] - drags[own]) + (1.0 - sharpness) * (scores[chosen] - scores[own])
+        if settle and chosen != own:
+            _try_move(law, i, chosen, total, leads[row], groups, terms, totals, key)
+    return proposed, ends, leads
 
 
 @vector_kernel
@@ -97,18 +102,17 @@ def accept(
     vertices: Ints,
     proposed: Ints,
     ends: Ints,
+    leads: Floats,
     groups: Ints,
     terms: Terms,
     totals: Totals,
     key: np.uint64,
 ) -> None:
-    """Test and make, in order, the moves that were proposed under `totals` as they are now."""
-    drags = np.empty(len(totals.loads))
-    for k in range(len(drags)):
-        drags[k] = _drag(law, totals.loads[k])
+    """Test and make the proposed moves, in order."""
     for place in range(len(vertices)):
-        i, chosen = vertices[place], proposed[place]
-        _try_move(law, i, chosen, ends[place], drags[chosen] - drags[groups[i]], groups, terms, totals, key)
+        _try_move(
+            law, vertices[place], proposed[place], ends[place], leads[place], groups, terms, totals, key
+        )
 
 
 @inline
@@ -117,17 +121,12 @@ def _drag(law: Law, load: float) -> float:
 
 
 @inline
-def _pull(law: Law, total: int) -> float:
-    return law.c + total if law.poisson else 1.0
-
-
-@inline
 def _try_move(
     law: Law,
     i: int,
     new: int,
     total: int,
-    drag: float,
+    lead: float,
     groups: Ints,
     terms: Terms,
     totals: Totals,
@@ -137,7 +136,7 @@ def _try_move(
     old, (sizes, ends, loads), costs = groups[i], totals, terms.costs
     if sizes[old] == 1.0:
         return
-    gain = _pull(law, total) * drag - loads[new] + loads[old]
+    gain = lead - loads[new] + loads[old]
     if law.undirected:
         gain += costs[old, new] - costs[old, old]
     if law.poisson:
@@ -159,8 +158,10 @@ def _joining(law: Law, size: float, ends: float, total: float) -> float:
 
 
 @inline
-def _choose(scores: Floats, count: int, own: int, chance: float) -> int:
-    """Draw from log-weights, which it overwrites. Most vertices stay, so their own group is tried first."""
+def _choose(
+    scores: Floats, sharpness: np.float32, weights: Floats, count: int, own: int, chance: float
+) -> int:
+    """Draw in proportion to exp(sharpness × score). Most vertices stay, so their own group comes first."""
     top, far = scores[own], 0
     for k in range(len(scores)):
         far += scores[k] > top + _REACH
@@ -168,12 +169,13 @@ def _choose(scores: Floats, count: int, own: int, chance: float) -> int:
         top = max(top, scores[k])
     total = np.float32(0.0)
     for k in range(len(scores)):
-        scores[k] = _exp(scores[k] - top)
-        total += scores[k]
-    rest = chance * total - scores[own]
-    scores[own] = 0.0
+        weight = _exp(sharpness * (scores[k] - top))
+        weights[k] = weight
+        total += weight
+    rest = chance * total - weights[own]
+    weights[own] = 0.0
     for k in range(count if rest > 0.0 else 0):
-        rest -= scores[k]
+        rest -= weights[k]
         if rest <= 0.0:
             return k
     return own

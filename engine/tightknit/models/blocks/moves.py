@@ -49,8 +49,8 @@ def _move_side(blocks: Blocks, side: int, law: Law, terms: Terms, totals: Totals
     shared = runtime.share((counts, law, terms, key))
     for wave in range(waves):
         found = runtime.map(_propose, partitions, shared, groups, totals, (wave, waves))
-        movers, proposed, their_ends, wave_ends = map(np.concatenate, zip(*found, strict=True))
-        accept(law, movers, proposed, their_ends, groups, terms, totals, key)
+        movers, proposed, their_ends, leads, wave_ends = map(np.concatenate, zip(*found, strict=True))
+        accept(law, movers, proposed, their_ends, leads, groups, terms, totals, key)
         ends[wave::waves] = wave_ends
     return ends
 
@@ -61,12 +61,12 @@ def _propose(
     groups: Ints,
     totals: Totals,
     turn: tuple[int, int],
-) -> tuple[Ints, Ints, Ints, Ints]:
+) -> tuple[Ints, Ints, Ints, Floats, Ints]:
     (counts, law, terms, key), (wave, waves) = shared, turn
     first = partition.start + (wave - partition.start) % waves
     lists = counts.of(
         partition, np.arange(first, partition.stop, waves, dtype=np.int32) if waves > 1 else None
     )[0]
-    proposed, ends = propose(law, lists, groups, terms, totals, key, False)
+    proposed, ends, leads = propose(law, lists, groups, terms, totals, key, False)
     moving = np.flatnonzero(proposed != groups[first : partition.stop : waves])
-    return lists.vertices[moving], proposed[moving], ends[moving], ends
+    return lists.vertices[moving], proposed[moving], ends[moving], leads[moving], ends

@@ -22,6 +22,10 @@ def mean_b(data: Observed) -> float:
     return (data.edges.cells - data.missing.edges + 1) / (data.edges.edges + 1)
 
 
+def bounded(chances: Floats) -> Floats:
+    return np.clip(chances, 1 - _MOST, _MOST)
+
+
 def first_priors(data: Observed, poisson: bool) -> Priors:
     sides = len(data.edges.sides)
     return Priors(poisson, 1.0, mean_b(data), (float(poisson),) * sides, (1.0,) * sides)
@@ -49,7 +53,9 @@ def metropolis(
     return values
 
 
-def draw_block_priors(priors: Priors, blocks: Blocks, rng: np.random.Generator, rounds: int = 1) -> Priors:
+def draw_block_priors(
+    priors: Priors, blocks: Blocks, mean_of_b: float, rng: np.random.Generator, rounds: int = 1
+) -> Priors:
     """Update `a` and `b`, with the rates integrated out."""
     law = priors.law(0)
 
@@ -59,7 +65,7 @@ def draw_block_priors(priors: Priors, blocks: Blocks, rng: np.random.Generator, 
         )
 
     steps = np.array([[1.0, 1.0], [0.0, 1.0]] * rounds) * 2 / math.sqrt(2 + blocks.table.size)
-    means = np.array([1.0, mean_b(blocks.counts.data)])
+    means = np.array([1.0, mean_of_b])
     a, b = metropolis(score, np.array([priors.a, priors.b]), means, steps, rng).tolist()
     return priors._replace(a=a, b=b)
 

@@ -12,7 +12,13 @@ from tightknit.models.blocks.blocks import Blocks, Priors
 from tightknit.models.blocks.consensus import consensus
 from tightknit.models.blocks.counts import Counts, Source
 from tightknit.models.blocks.moves import move_vertices, new_key
-from tightknit.models.blocks.parameters import draw_block_priors, draw_rates, draw_side_priors, draw_weights
+from tightknit.models.blocks.parameters import (
+    draw_block_priors,
+    draw_rates,
+    draw_side_priors,
+    draw_weights,
+    mean_b,
+)
 from tightknit.models.blocks.predictor import BlockDraw, BlockPredictor
 from tightknit.models.blocks.search import Search
 from tightknit.models.blocks.splits import split_and_merge
@@ -71,7 +77,7 @@ class BlockSampler(Sampler):
         source = Source(state["groups"], state["weights"], state["rates"], new_key(rng))
         blocks = Blocks(Counts(self.data, source), self.runtime, state["groups"])
         fit = blocks.fit - self._cost_of_no_edges(blocks, state["rates"])
-        priors = draw_block_priors(Priors.from_array(state["priors"]), blocks, rng)
+        priors = draw_block_priors(Priors.from_array(state["priors"]), blocks, mean_b(self.data), rng)
         split_and_merge(blocks, priors, rng)
         rates = draw_rates(priors, blocks.block_counts(), blocks.cells(self.poisson), rng)
         ends = move_vertices(blocks, priors, rates, rng)

@@ -4,6 +4,7 @@ import numpy as np
 
 from tightknit.arrays import Ints
 from tightknit.models.blocks.blocks import Blocks, Priors
+from tightknit.models.blocks.consensus import overlaps
 from tightknit.models.blocks.counts import Counts
 from tightknit.models.blocks.merging import merge_greedily
 from tightknit.models.blocks.moves import move_vertices
@@ -13,51 +14,97 @@ from tightknit.models.blocks.parameters import (
     draw_side_priors,
     first_priors,
     joint_score,
+    mean_b,
 )
 from tightknit.models.blocks.spreading import spread_labels
 from tightknit.models.sampler import Observed
 from tightknit.runtime.mapreduce import Runtime
 
 MOST_GROUPS = 512
+"""For each side. The work for a vertex grows with the groups, and the block table with their square."""
+
+_MOST_ROUNDS = 8
+_SWEEPS_A_ROUND = 8
+_WORTHWHILE_NATS_AN_EDGE = 0.002
 
 
 class Search:
-    """Scores groups by the model, with a count of 1 for each edge."""
+    """Climbs the model's own score, with a count of 1 for each edge and of 0 for every other cell."""
 
     def __init__(self, data: Observed, runtime: Runtime, poisson: bool, rng: np.random.Generator) -> None:
         self.counts, self.runtime, self.rng = Counts(data), runtime, rng
         self.adjacency = data.edges
-        self.degrees = [data.edges.degrees[side.start : side.stop] for side in data.edges.sides]
+        self.sides = [slice(side.start, side.stop) for side in data.edges.sides]
+        self.degrees = [data.edges.degrees[side] for side in self.sides]
         self.priors = first_priors(data, poisson)
 
     def cold(self) -> tuple[Blocks, Priors]:
-        labels = spread_labels(self.adjacency, self.runtime, self.rng, 4096, 20, 1.0, 1.0)
-        return self.settled(self.largest(labels), 3), self.priors
+        """Propagate labels, then halve all groups and merge back for as long as that pays."""
+        best = self._settled(self._spread(), 2)
+        best = self._better(best, self._spread(coarse=True), 2)[0]
+        for _ in range(_MOST_ROUNDS):
+            halved = self._halved(best)
+            if halved is None:
+                break
+            best, gain = self._better(best, halved, _SWEEPS_A_ROUND)
+            if gain < _WORTHWHILE_NATS_AN_EDGE * self.adjacency.edges:
+                break
+        return best, self.priors
 
-    def largest(self, labels: Ints) -> Ints:
+    def warm(self, earlier: Ints) -> tuple[Blocks, Priors]:
+        """Keep the earlier groups, and add each propagated label that leads in none of them."""
+        groups, labels = self._largest(earlier + 1), self._spread()
+        for side in self.sides:
+            leading = overlaps(groups[side], labels[side]).argmax(axis=1)
+            novel = ~np.isin(labels[side], leading)
+            groups[side] = np.where(novel, MOST_GROUPS + labels[side], groups[side])
+        return self._settled(self._largest(groups), 1), self.priors
+
+    def _spread(self, coarse: bool = False) -> Ints:
+        return self._largest(
+            1 + spread_labels(self.adjacency, self.runtime, self.rng, MOST_GROUPS - 1, coarse)
+        )
+
+    def _better(self, best: Blocks, groups: Ints, sweeps: int) -> tuple[Blocks, float]:
+        """The better of `best` and what these groups settle into, and the gain in score."""
+        priors, score = self.priors, self._score(best)
+        trial = self._settled(groups, sweeps)
+        if (gain := self._score(trial) - score) > 0:
+            return trial, gain
+        self.priors = priors
+        return best, 0.0
+
+    def _largest(self, labels: Ints) -> Ints:
+        """Number each side's groups by falling size. Those past the limit become one."""
         groups = np.empty(len(labels), np.int32)
-        for side in self.adjacency.sides:
-            own = labels[side.start : side.stop]
-            ranks = np.argsort(np.argsort(-np.bincount(own), kind="stable"))
-            groups[side.start : side.stop] = np.minimum(ranks, MOST_GROUPS - 1)[own]
+        for side in self.sides:
+            ranks = np.argsort(np.argsort(-np.bincount(labels[side]), kind="stable"))
+            groups[side] = np.minimum(ranks, MOST_GROUPS - 1)[labels[side]]
         return groups
 
-    def settled(self, groups: Ints, sweeps: int) -> Blocks:
+    def _halved(self, blocks: Blocks) -> Ints | None:
+        """Cut groups in two at random. Sweeps then amplify any real difference between the halves."""
+        groups = self._largest(blocks.groups)
+        rooms = [MOST_GROUPS - len(sizes) for sizes in blocks.sizes]
+        for side, room in zip(self.sides, rooms, strict=True):
+            moved = (groups[side] < room) & self.rng.integers(2, size=side.stop - side.start, dtype=bool)
+            groups[side] += moved * np.int32(MOST_GROUPS - room)
+        return groups if any(rooms) else None
+
+    def _settled(self, groups: Ints, sweeps: int) -> Blocks:
         blocks = Blocks(self.counts, self.runtime, groups)
-        self.sweep(blocks, sweeps)
+        for _ in range(sweeps):
+            self._sweep(blocks)
         merge_greedily(blocks, [self.priors.law(side) for side in blocks.sides])
+        self._sweep(blocks)
         return blocks
 
-    def sweep(self, blocks: Blocks, sweeps: int) -> None:
-        for _ in range(sweeps):
-            priors = draw_side_priors(self.priors, blocks, self.degrees, self.rng, 8)
-            self.priors = draw_block_priors(priors, blocks, self.rng, 2)
-            rates = draw_rates(self.priors, blocks.block_counts(), blocks.cells(priors.poisson), None)
-            move_vertices(blocks, self.priors, rates, self.rng)
-            blocks.recount()
+    def _sweep(self, blocks: Blocks) -> None:
+        priors = draw_side_priors(self.priors, blocks, self.degrees, self.rng, 8)
+        self.priors = draw_block_priors(priors, blocks, mean_b(self.counts.data), self.rng, 2)
+        rates = draw_rates(self.priors, blocks.block_counts(), blocks.cells(priors.poisson), None)
+        move_vertices(blocks, self.priors, rates, self.rng)
+        blocks.recount()
 
-    def score(self, blocks: Blocks) -> float:
+    def _score(self, blocks: Blocks) -> float:
         return joint_score(self.priors, blocks, self.degrees)
-
-    def warm(self, groups: Ints) -> tuple[Blocks, Priors]:
-        return self.settled(self.largest(groups + 1), 2), self.priors
