@@ -45,7 +45,7 @@ def test_a_group_is_drawn_with_its_names(results, names):
 
 def test_models_and_graphs(results):
     assert drawn(results["rib"]).images[0].get_array().sum() == 2 * 276
-    assert drawn(results["irm"]).images[0].get_array().shape == (300, 300)
+    assert drawn(results["irm"]).images[0].get_array().shape == (250, 250)
     assert drawn(results["irm"], group=1).images[0].get_array().any()
     assert len(drawn(results["evaluate"]).lines) == 3
     assert drawn(results["mine"].graph).lines[0].get_xydata().tolist() == [[9, 60], [10, 12]]

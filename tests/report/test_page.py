@@ -43,7 +43,7 @@ def test_changes_come_first(results):
     [
         ("nothing", "No group stands out"),
         ("directed", "sources and 10 targets"),
-        ("bipartite", "130 accounts and 30 devices"),
+        ("bipartite", "10 accounts and 6 devices"),
         ("rib", "Did the sampler settle?"),
         ("irm", "It is binned"),
         ("epm", "Where groups overlap"),
@@ -74,6 +74,11 @@ def test_the_heat_map_is_the_sorted_matrix(results, kind, bins, monkeypatch):
     )
     assert np.array_equal(matrix.edges, expected)
     assert matrix.edges.sum() == dense.sum()
+    corner = pictures.counted_between(
+        result.record.graph.adjacency, matrix.rows.first(1), matrix.columns.first(2)
+    )
+    inside = np.ix_(corner.rows.vertices, columns[: len(corner.columns.vertices)])
+    assert corner.edges.sum() == dense[inside].sum()
     members = result.members.sort_values("strength", ascending=False, kind="stable").query("side != 'column'")
     homes = (
         members.drop_duplicates("number").set_index("number")["group"].reindex(matrix.rows.vertices).dropna()

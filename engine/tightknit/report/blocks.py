@@ -124,4 +124,4 @@ def overlap_section(roster: Roster) -> list[Markup]:
 
 def _named(roster: Roster, place: int, side: int) -> list[Any]:
     members = names(roster.leaders(place, side, 3), roster.sizes[place, side])
-    return [group_link(roster.ids[place], place < roster.shown), " ", members]
+    return [group_link(roster.ids[place], place < roster.shown), ": ", members]

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from tightknit.report.blocks import Blocks, lift_section, overlap_section
 from tightknit.report.groups import group_data, group_list, whole_map
 from tightknit.report.markup import Body, bar, clipped, counted, figure, percent, section, tag
-from tightknit.report.pictures import MAX_BINS, Axis, evenly, reordered
+from tightknit.report.pictures import Axis, counted_between, evenly, reordered
 from tightknit.report.roster import Roster, rounded
 from tightknit.results.record import Record
 
@@ -30,7 +30,8 @@ _STRENGTH = {
 _UNSETTLED = "The sampler was not seen to settle, so read these groups as one good fit among several."
 _TRACE_POINTS = 400
 _TRACE_CHAINS = 8
-_AXIS_GROUPS = 5000
+_AXIS_GROUPS = 2000
+_ENLARGED = 15
 
 
 def describe(record: Record) -> Body:
@@ -41,7 +42,7 @@ def describe(record: Record) -> Body:
     if not len(roster.ids):
         return Body("No group stands out", assumed, summary["verdict"], [convergence], {"charts": charts})
     pictures, data = whole_map(roster) if roster.sides == 1 else ([], {})
-    matrix, data["matrix"] = _matrix(roster, blocks)
+    matrix, data["matrices"] = _matrices(roster, blocks)
     strength, meaning = _STRENGTH[model]
     data |= group_data(roster) | {"charts": charts, "strength": strength, "partners": blocks.partners()}
     lead = f"{meaning} Confidence is how steadily the sampler put a member in its group."
@@ -94,32 +95,41 @@ def _rows(record: Record, roster: Roster) -> list[list[Any]]:
     ]
 
 
-def _matrix(roster: Roster, blocks: Blocks) -> tuple[Markup, dict[str, Any]]:
-    matrix = reordered(roster, blocks.pull)
-
-    def described(axis: Axis) -> dict[str, Any]:
-        # Past so many groups none is wide enough to point at, so only the largest keep their ids.
-        kept = np.sort(np.argsort(-axis.sizes, stable=True)[:_AXIS_GROUPS])
-        return {
-            "ids": np.append(roster.ids, -1)[axis.places[kept]].tolist(),
-            "starts": (np.cumsum(axis.sizes) - axis.sizes)[kept].tolist(),
-            "sizes": axis.sizes[kept].tolist(),
-            "widths": axis.widths.tolist(),
-            "names": None if axis.binned else [clipped(name) for name in roster.graph.shown(axis.vertices)],
-        }
-
+def _matrices(roster: Roster, blocks: Blocks) -> tuple[Markup, list[dict[str, Any]]]:
+    """The whole matrix and, where its groups are too narrow to be seen, its top left corner enlarged."""
+    whole = reordered(roster, blocks.pull)
+    shown = {"The whole matrix": whole}
+    rows, columns = whole.rows.first(_ENLARGED), whole.columns.first(_ENLARGED)
+    if whole.rows.binned and len(rows.vertices) < len(whole.rows.vertices) / 2:
+        shown["Its top left corner, enlarged"] = counted_between(roster.graph.adjacency, rows, columns)
     lead = "The graph's matrix, with the nodes sorted by group and the strongest members first. "
-    if matrix.rows.binned or matrix.columns.binned:
-        height, width = (figure(len(a.vertices) / len(a.widths)) for a in (matrix.rows, matrix.columns))
-        lead += (
-            f"It is binned to at most {MAX_BINS} squares a side: each sums about {height} × {width} nodes."
-        )
+    if whole.rows.binned or whole.columns.binned:
+        lead += "It is binned: a square's colour gives the density of edges among the nodes that it spans."
     else:
         lead += "Each filled square is an edge."
-    edges = matrix.edges.ravel().tolist()
-    data = {"rows": described(matrix.rows), "columns": described(matrix.columns), "edges": edges}
-    picture = tag("div.card", tag("div", id="matrix"))
-    return section("pattern", "Who links to whom", lead, picture), data
+    data = [
+        {
+            "title": title if len(shown) > 1 else None,
+            "rows": _described(roster, matrix.rows),
+            "columns": _described(roster, matrix.columns),
+            "edges": matrix.edges.ravel().tolist(),
+        }
+        for title, matrix in shown.items()
+    ]
+    holder = tag("div.pair" if len(shown) > 1 else "div", id="matrix")
+    return section("pattern", "Who links to whom", lead, tag("div.card", holder)), data
+
+
+def _described(roster: Roster, axis: Axis) -> dict[str, Any]:
+    # Past so many groups none is wide enough to point at, so only the largest keep their ids.
+    kept = np.sort(np.argsort(-axis.sizes, stable=True)[:_AXIS_GROUPS])
+    return {
+        "ids": np.append(roster.ids, -1)[axis.places[kept]].tolist(),
+        "starts": (np.cumsum(axis.sizes) - axis.sizes)[kept].tolist(),
+        "sizes": axis.sizes[kept].tolist(),
+        "widths": axis.widths.tolist(),
+        "names": None if axis.binned else [clipped(name) for name in roster.graph.shown(axis.vertices)],
+    }
 
 
 def _convergence(record: Record) -> tuple[Markup, list[dict[str, Any]]]:

@@ -42,7 +42,7 @@ def render(record: Record) -> str:
     # The browser itself then refuses any request, and any script but this one.
     policy = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{digest}'"
     files = record.graph.reading.get("files", ())
-    source = [clipped(files[0], 60)] if len(files) == 1 else []
+    source = [clipped(files[0], 60)] if len(files) == 1 and Path(files[0]).suffix else []
     head = tag(
         "head",
         tag("meta", charset="utf-8"),

@@ -1,6 +1,7 @@
 """The numbers behind the pictures, for the page and for notebooks alike."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from tightknit.graph.adjacency import Adjacency
 from tightknit.report.roster import Roster
 from tightknit.results.family import strongest
 
-MAX_BINS = 300
+MAX_BINS = 250
 
 
 def evenly(count: int, most: int) -> Ints:
@@ -36,10 +37,17 @@ class Axis:
     places: Ints
     """The groups in their order here. -1 stands for the vertices in no group."""
     sizes: Ints
-    bins: Ints
-    """The bin of each of `vertices`."""
 
-    @property
+    def first(self, groups: int) -> "Axis":
+        return Axis(self.vertices[: self.sizes[:groups].sum()], self.places[:groups], self.sizes[:groups])
+
+    @cached_property
+    def bins(self) -> Ints:
+        """The bin of each of `vertices`."""
+        count = len(self.vertices)
+        return np.arange(count) * min(count, MAX_BINS) // count
+
+    @cached_property
     def widths(self) -> Ints:
         return np.bincount(self.bins)
 
@@ -72,24 +80,26 @@ def reordered(roster: Roster, blocks: tuple[Ints, Ints, Floats] | None = None) -
             pulling = strongest(blocks[1], blocks[2], len(position))
             position = np.argsort(np.argsort(np.append(blocks[0], len(position))[pulling], kind="stable"))
         columns = _axis(roster, adjacency.sides[1], position)
-    bin_of = np.empty(adjacency.vertices, np.int16)
-    bin_of[rows.vertices], bin_of[columns.vertices] = rows.bins, columns.bins
+    return counted_between(adjacency, rows, columns)
+
+
+def counted_between(adjacency: Adjacency, rows: Axis, columns: Axis) -> Matrix:
     height, width = len(rows.widths), len(columns.widths)
-    edges = np.zeros(height * width, np.int64)
+    # Vertices that are on neither axis fall in one more bin, which is dropped.
+    row_bin, column_bin = (np.full(adjacency.vertices, spare, np.int16) for spare in (height, width))
+    row_bin[rows.vertices], column_bin[columns.vertices] = rows.bins, columns.bins
+    edges = np.zeros((height + 1) * (width + 1), np.int64)
     for part in adjacency.partitions(0):
         bounds = adjacency.indptr[part.start : part.stop + 1]
-        cells = np.repeat(bin_of[part.start : part.stop].astype(np.int32) * width, np.diff(bounds))
-        cells += bin_of.take(adjacency.indices(part)[bounds[0] : bounds[-1]])
+        cells = np.repeat(row_bin[part.start : part.stop].astype(np.int32) * (width + 1), np.diff(bounds))
+        cells += column_bin.take(adjacency.indices(part)[bounds[0] : bounds[-1]])
         edges += np.bincount(cells, minlength=len(edges))
-    return Matrix(rows, columns, edges.reshape(height, width))
+    return Matrix(rows, columns, edges.reshape(height + 1, width + 1)[:height, :width])
 
 
 def _axis(roster: Roster, side: range, position: Ints) -> Axis:
-    memberships = roster.strongest[side.start : side.stop]
-    homes = roster.homes[side.start : side.stop]
-    order = np.argsort(
-        np.append(position, len(position))[homes] << 32 | np.maximum(memberships, 0), stable=True
-    )
+    memberships, homes = (each[side.start : side.stop] for each in (roster.strongest, roster.homes))
+    keys = np.append(position, len(position))[homes] << 32 | np.maximum(memberships, 0)
+    order = np.argsort(keys, stable=True)
     starts = np.flatnonzero(np.diff(homes[order], prepend=-2))
-    bins = np.arange(len(side)) * min(len(side), MAX_BINS) // len(side)
-    return Axis(order + side.start, homes[order][starts], np.diff(starts, append=len(side)), bins)
+    return Axis(order + side.start, homes[order][starts], np.diff(starts, append=len(side)))

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from markupsafe import Markup
 
-from tightknit.arrays import Ints
+from tightknit.arrays import Array, Ints
 from tightknit.graph.names import as_text
 from tightknit.report.markup import clipped, counted, names, tag
 from tightknit.results.family import strongest
 from tightknit.results.members import member_vertices
 from tightknit.results.record import Record
+from tightknit.storage.columns import to_arrow, to_numpy
 
 MAX_GROUPS = 1000
 MAX_MEMBERS = 40_000
@@ -40,12 +41,12 @@ class Roster:
     def __init__(self, record: Record) -> None:
         self.graph = graph = record.graph
         self.groups: pa.Table = record.findings.tables["groups"].sort_by("rank")
-        self.ids: Ints = self.groups["group"].to_numpy()
+        self.ids: Ints = _numbers(self.groups, "group")
         self.sides = len(graph.side_names)
         self._members = members = record.findings.tables["members"]
         vertices = member_vertices(graph, members)
-        slots = self.places(members["group"].to_numpy()) * self.sides + graph.locate(vertices)[0]
-        strength = members["strength"].to_numpy()
+        slots = self.places(_numbers(members, "group")) * self.sides + graph.locate(vertices)[0]
+        strength = _numbers(members, "strength")
         self._order = np.lexsort((-graph.adjacency.degrees[vertices], -strength, slots))
         self.vertices, self.strength = vertices[self._order], strength[self._order]
         self.owners = slots[self._order] // self.sides
@@ -129,7 +130,7 @@ class Roster:
 
     def _listing(self, counts: Ints) -> dict[str, Any]:
         chosen = self._first(counts)
-        vertices, rows = self.vertices[chosen], self._members.take(self._order[chosen])
+        vertices, rows = self.vertices[chosen], self._members.take(to_arrow(self._order[chosen]))
         listing = {
             "counts": counts.reshape(-1, self.sides).tolist(),
             "name": [clipped(name, NAME_CHARACTERS) for name in self.graph.shown(vertices)],
@@ -140,7 +141,7 @@ class Roster:
             listing["id"] = [clipped(name, NAME_CHARACTERS) for name in as_text(rows["node"]).to_pylist()]
         for name in _FIGURES:
             if name in rows.column_names:
-                listing[name] = rounded(rows[name].to_numpy(), 4)
+                listing[name] = rounded(_numbers(rows, name), 4)
         return listing
 
 
@@ -153,6 +154,10 @@ def rounded(values: Any, digits: int = 3) -> Any:
     plain = np.where(finite, values, 0).astype(np.float64)
     scale = 10.0 ** np.clip(digits - 1 - np.floor(np.log10(np.abs(plain) + 1e-300)), 0, 20)
     return np.where(finite, (np.round(plain * scale) / scale).astype(object), None).tolist()  # type: ignore[call-overload]
+
+
+def _numbers(table: pa.Table, name: str) -> Array:
+    return to_numpy(table[name].combine_chunks())
 
 
 def _fair_shares(sizes: Ints, budget: int) -> Ints:

@@ -75,7 +75,7 @@ function memberList(place, side, sought) {
 function partnerList(place) {
   const rows = data.partners[place].map(([other, edges, density, lift]) => {
     const members = data.nouns.flatMap((_, side) => membersOf(other, side).slice(0, 3)).slice(0, 3);
-    const some = members.map((member, at) => [at ? ", " : " ", html("bdi", clip(data.members.name[member], 24))]);
+    const some = members.map((member, at) => [at ? ", " : ": ", html("bdi", clip(data.members.name[member], 24))]);
     const who = other === place ? "Itself" : [linkTo(other), some, sum(data.sizes[other]) > 3 && ", …"];
     return html("tr", html("td", who), [whole(edges), percent(density), `${figure(lift)}×`].map((text) => html("td.number", text)));
   });

@@ -1,19 +1,18 @@
 // The reordered matrix of a model, with names along its sides where they fit.
-function drawMatrix(width) {
-  const { rows, columns, edges } = data.matrix;
+function drawMatrix({ title, rows, columns, edges }, width) {
   const [down, across] = [rows.widths.length, columns.widths.length];
   const exact = rows.names && columns.names;
   const density = (row, column) => edges[row * across + column] / (rows.widths[row] * columns.widths[column]);
   const filled = Float64Array.from(edges, (_, at) => density(Math.floor(at / across), at % across)).filter(Boolean).sort();
   const [low, high] = [filled[Math.floor(filled.length / 20)], filled.at(-1)];
-  const level = (value) => (high > low ? 0.05 + 0.95 * Math.max(0, Math.log(value / low) / Math.log(high / low)) : 1);
+  const level = (value) => (high > low ? 0.04 + 0.96 * Math.max(0, Math.log(value / low) / Math.log(high / low)) ** 1.5 : 1);
 
   const short = (axis) => axis.names.map((name) => clip(name, 16));
   const named = exact && (width - widest(short(rows)) - 40) / across >= 9.5 && down <= 100;
   const [left, top] = named ? [widest(short(rows)) + 8, widest(short(columns)) + 8] : [0, 0];
   const room = width - left - 36;
   const cell = Math.min(room / across, named ? 20 : 720 / down);
-  const [w, h] = exact ? [cell * across, cell * down] : [Math.min(room, 680), Math.min(room, 680)];
+  const [w, h] = exact ? [cell * across, cell * down] : [Math.min(room, 620), Math.min(room, 620)];
   const box = { x: left, y: top, width: w, height: h };
   const image = raster(down, across, "--heat", (r, c) => (edges[r * across + c] ? level(density(r, c)) : 0), box);
   explain(image, (x, y) => {
@@ -39,10 +38,13 @@ function drawMatrix(width) {
     short(columns).map((name, at) => svg("text", small, { transform: `translate(${left + (at + 0.5) * cell} ${top - 5}) rotate(-90)` }, name)),
   ];
   const axes = data.nouns.length === 2 ? `${capital(data.nouns[0])}s go down, ${data.nouns[1]}s across. ` : "";
+  const bins = exact ? "" : `A square spans about ${[rows, columns].map((axis) => figure(sum(axis.widths) / axis.widths.length)).join(" × ")} nodes. `;
+  const numbered = spans(rows, h).length ? "The numbers are group ids." : "";
   return [
+    title && html("h3", title),
     picture(left + w + 36, top + h + 22, "The matrix, sorted by group", image, svg("rect.grid", box), marks, labels),
-    !exact && high > low && html("div.legend.muted", html("span", `Density ${percent(low)}`), html("i.ramp"), html("span", `${percent(high)}, on a log scale`)),
-    html("figcaption", `${axes}The numbers are the groups that are wide enough to be named.`),
+    !exact && high > low && html("div.legend.muted", html("span", percent(low)), html("i.ramp"), html("span", `${percent(high)} (log scale)`)),
+    html("figcaption", axes + bins + numbered),
   ];
 }
 
