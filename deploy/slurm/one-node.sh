@@ -35,6 +35,8 @@ SlurmdParameters=config_overrides
 NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000
 PartitionName=main Nodes=ALL Default=YES State=UP
 EOF
+    # No control groups are used, but slurmd stops if it has to guess their version.
+    echo CgroupPlugin=cgroup/v1 >$folder/cgroup.conf
     mungekey --create --keyfile $folder/munge.key
     inside munged --key-file $folder/munge.key --socket $folder/munge.socket --pid-file $folder/munged.pid \
         --log-file $folder/munged.log --seed-file $folder/munged.seed

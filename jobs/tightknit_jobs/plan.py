@@ -115,7 +115,7 @@ class _Paths:
                 f"'{name}' has a password or a query in its URL, which would end up in logs and manifests. "
                 "Give credentials through the environment."
             )
-        if "\0" in given:
+        if "\0" in base + given:
             raise InputError(f"'{name}' has a null character in it. Correct the path.")
         if "://" in given:
             return given

@@ -158,7 +158,7 @@ class _Attempt:
         history = self.history
         runs = sorted([*history.runs, run], key=lambda each: (each.position, each.number))
         # A backfill from before the kept runs stays until the next run, so that it can be fetched.
-        newest = {each.name for each in (*runs[-(self.plan.job.keep or len(runs)) :], run)}
+        newest = {run.name, *(each.name for each in _kept(runs, self.plan.job.keep))}
         history.runs = [each for each in runs if each.name in newest]
         history.expired += [each.name for each in runs if each.name not in newest]
         history.pending = None
@@ -169,3 +169,11 @@ class _Attempt:
         self.check()
         write_history(self.plan.output, self.history)
         settle(self.plan.output, self.history)
+
+
+def _kept(runs: list[Run], keep: int | None) -> list[Run]:
+    """A date counts once, by its last run, so that corrections do not push out the dates before it."""
+    if keep is None:
+        return runs
+    last = {run.date or run.name: run for run in runs}
+    return list(last.values())[-keep:]

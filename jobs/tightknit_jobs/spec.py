@@ -37,7 +37,7 @@ class Job(Options):
     workers: int | None = Field(None, ge=1, le=4096)
     scratch: str | None = None
     keep: int | None = Field(None, ge=1)
-    """How many of the newest runs to keep. Default: all."""
+    """How many of the newest runs, or dates, to keep. Default: all."""
     max_loss: float = Field(0.2, ge=0, le=1)
     """The share of its edges that the graph may lose from one run to the next, unless that is accepted."""
 

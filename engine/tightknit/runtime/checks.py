@@ -18,7 +18,9 @@ def check_version(client: Client) -> None:
     for worker, version in sorted(found.items()):
         if version != __version__:
             has = f"runs tightknit {version}" if isinstance(version, str) else "cannot import tightknit"
-            raise InputError(f"The worker at {worker} {has}. Install tightknit {__version__} on every worker.")
+            raise InputError(
+                f"The worker at {worker} {has}. Install tightknit {__version__} on every worker."
+            )
 
 
 def check_visible(client: Client, file: UPath) -> None:

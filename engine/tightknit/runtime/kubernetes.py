@@ -38,12 +38,14 @@ def operated_cluster(profile: Profile, workers: int, security: Any) -> Iterator[
     options = KubernetesOptions.parse(profile.options)
     name = f"tightknit-{uuid4().hex[:10]}"
     address = f"tls://{name}-scheduler.{options.namespace}.svc:{_PORT}"
-    made = _kubectl(options, "create", "-o", "json", "-f", "-", given=_cluster(name, address, options, workers))
+    made = _kubectl(
+        options, "create", "-o", "json", "-f", "-", given=_cluster(name, address, options, workers)
+    )
     try:
         _kubectl(options, "create", "-f", "-", given=_secret(json.loads(made), security))
         yield profile.address or address
     finally:
-        _kubectl(options, "delete", "--ignore-not-found", "--wait=false", f"daskcluster/{name}", f"secret/{name}")
+        _kubectl(options, "delete", "--ignore-not-found", "--wait=false", f"daskcluster/{name}")
 
 
 def _cluster(name: str, address: str, options: KubernetesOptions, workers: int) -> dict[str, Any]:

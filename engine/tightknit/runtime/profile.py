@@ -21,9 +21,7 @@ class Certificates(Options):
 
 
 class Profile(Options):
-    type: Literal[
-        "scheduler", "local", "kubernetes", "slurm", "pbs", "sge", "lsf", "oar", "moab", "htcondor"
-    ]
+    type: Literal["scheduler", "local", "kubernetes", "slurm", "pbs", "sge", "lsf", "oar", "moab", "htcondor"]
     """"scheduler" is a cluster that runs already. The others are started for one command."""
     address: str | None = None
     """Where the scheduler answers."""
@@ -41,7 +39,9 @@ class Profile(Options):
         if self.type == "scheduler" and not self.address:
             raise ValueError('A profile of type "scheduler" needs an address')
         if self.address and self.type not in ("scheduler", "kubernetes"):
-            raise ValueError(f'A profile of type "{self.type}" starts its own scheduler: leave out the address')
+            raise ValueError(
+                f'A profile of type "{self.type}" starts its own scheduler: leave out the address'
+            )
         if self.tls and self.address and not self.address.startswith("tls://"):
             raise ValueError("With [tls], the address must start with tls://")
         return self

@@ -1,7 +1,6 @@
 """The command `serve`, and its clients."""
 
 import logging
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -60,9 +59,8 @@ def serve(state: State, **options: Any) -> None:
 
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("tightknit").setLevel(logging.INFO)
-    # To be told to stop is how a service ends well.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with suppress(KeyboardInterrupt):
+    # SIGTERM arrives as SystemExit. To be told to stop is how a service ends well.
+    with suppress(KeyboardInterrupt, SystemExit):
         server.serve(state, ServeOptions.parse(given(options)))
 
 

@@ -46,14 +46,15 @@ class Access(BaseModel):
         # A URL is judged by its text alone: nothing is opened, or even imported, before it is allowed.
         if "://" in address:
             parts = unquote(address).replace("\\", "/").split("/")
-            plain = ".." not in parts and "::" not in address
+            plain = ".." not in parts
             inside = plain and any(
                 f"{address}/".startswith(f"{root}/") for root in self.roots if "://" in root
             )
         else:
             path = Path(os.path.realpath(address))
             inside = not path.is_relative_to(self.private) and any(map(path.is_relative_to, self.roots))
-        if not inside:
+        # To fsspec, "::" chains one address to another.
+        if not inside or "::" in address:
             raise Forbidden(
                 f"{address} is outside the data roots that this service allows ({', '.join(self.roots)}), "
                 "or leads there by a link. Move the data, or have the operator add a --root."

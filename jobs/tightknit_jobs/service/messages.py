@@ -4,7 +4,7 @@ import datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from tightknit.declared import Options
 from tightknit_jobs.dates import parse_date
@@ -15,6 +15,8 @@ JobState = Literal["queued", "running", "done", "unchanged", "failed", "cancelle
 
 
 class Submission(Options):
+    model_config = ConfigDict(defer_build=False)
+
     job: Job
     """The job file's content."""
     base: str | None = None

@@ -14,6 +14,8 @@ class ServeOptions(Options):
     """How many jobs run at once."""
     retries: int = Field(3, ge=0, le=100)
     """How often a job is tried again after a failure that is not its input's fault."""
+    retry_pause: float = Field(5.0, ge=0, le=3600)
+    """Seconds before the first retry. Each later pause is four times as long, up to an hour."""
     host: str = "127.0.0.1"
     """The address to listen on."""
     port: int = Field(8750, ge=0, le=65535)

@@ -41,6 +41,7 @@ def enqueue(connection: sqlite3.Connection, submission: Submission, output: str,
 class Queue:
     database: Database
     retries: int
+    first_pause: float
 
     def claim(self, now: float) -> tuple[int, str] | None:
         """Mark the next job as running, and return its id and its submission."""
@@ -68,7 +69,7 @@ class Queue:
             else:
                 state = "failed" if ending.final or row["attempts"] > self.retries else "queued"
                 error = ending.error
-            pause = min(3600, 2 * 8 ** (row["attempts"] - 1))
+            pause = min(3600, self.first_pause * 4 ** (row["attempts"] - 1))
             outcome = json.dumps(ending.outcome) if ending.outcome else None
             connection.execute(
                 "UPDATE jobs SET state = ?, error = ?, outcome = ?, finished = ?, not_before = ? WHERE id = ?",

@@ -30,7 +30,7 @@ def serve(state: State, options: ServeOptions) -> None:
     _check_certificate(options)
     state.create()
     with _alone(state), closing(Database(state.database)) as database, _listening(options) as (listener, url):
-        queue = Queue(database, options.retries)
+        queue = Queue(database, options.retries, options.retry_pause)
         supervisor = Supervisor(state, queue, Timetable(database), access, options.jobs)
         config = uvicorn.Config(
             make_app(supervisor, state.read_token()),

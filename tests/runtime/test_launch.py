@@ -1,0 +1,38 @@
+import psutil
+import pytest
+
+from tests.jobs.rigs import write_certificate
+from tightknit import InputError
+from tightknit.runtime import connect
+from tightknit.runtime.connect import connected
+
+TLS = '[tls]\nca = "{0}/cert.pem"\ncert = "{0}/cert.pem"\nkey = "{0}/key.pem"\n'
+
+
+def test_a_local_cluster_listens_on_loopback_only_and_admits_only_its_certificate(tmp_path, monkeypatch):
+    def profile(text):
+        (tmp_path / "cluster.toml").write_text(text)
+        return tmp_path / "cluster.toml"
+
+    for folder in ("ours", "theirs"):
+        write_certificate(tmp_path / folder)
+    before = set(psutil.Process().children(recursive=True))
+    with connected(profile('type = "local"\n' + TLS.format("ours")), 1) as client:
+        started = set(psutil.Process().children(recursive=True)) - before
+        sockets = [each for process in (psutil.Process(), *started) for each in process.net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+        existing = f'type = "scheduler"\naddress = "{client.scheduler.address}"\n'
+        with connected(profile(existing + TLS.format("ours")), None) as second:
+            assert second.submit(abs, -1).result() == 1
+        monkeypatch.setattr(connect, "_CONNECT_SECONDS", 0.5)
+        with (
+            pytest.raises(InputError, match="certificates"),
+            connected(profile(existing + TLS.format("theirs")), None),
+        ):
+            pass
+
+
+def test_a_wrong_keyword_is_an_input_error(tmp_path):
+    (tmp_path / "cluster.toml").write_text('type = "local"\n[options]\nmemory_limit = "plenty"')
+    with pytest.raises(InputError, match="did not start"), connected(tmp_path / "cluster.toml", 1):
+        pass
