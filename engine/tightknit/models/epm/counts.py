@@ -1,14 +1,15 @@
 """A chain's latent counts, seen by cell and by vertex."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tightknit.arrays import Array, Ints
-from tightknit.models.epm.tiles import Dealing, Tile
+from tightknit.models.epm.priors import Priors
+from tightknit.models.epm.tiles import Dealing, Tile, Tiling
 from tightknit.models.sampler import State
-from tightknit.runtime.mapreduce import Runtime
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -40,15 +41,18 @@ class Lists(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Counts:
+    """A chain's state."""
+
     fillings: list[Filling]
     lists: list[Lists]
     sizes: Ints
     """The counts in each group. A label with none is free."""
+    priors: Priors
 
     def arrays(self) -> State:
         parts: list[tuple[int, Filling | Lists]] = [*enumerate(self.fillings), *enumerate(self.lists)]
         named = {f"{name}_{at}": values for at, part in parts for name, values in part._asdict().items()}
-        return {**named, "sizes": self.sizes}
+        return {**named, "sizes": self.sizes, "priors": np.array(self.priors)}
 
     @classmethod
     def of(cls, state: State, dealing: Dealing) -> "Counts":
@@ -56,28 +60,43 @@ class Counts:
             return [state[f"{name}_{at}"] for name in names]
 
         fillings = [Filling(*part(Filling._fields, at)) for at in range(len(dealing.pairs))]
-        return cls(
-            fillings, [Lists(*part(Lists._fields, at)) for at in range(dealing.blocks)], state["sizes"]
-        )
+        lists = [Lists(*part(Lists._fields, at)) for at in range(dealing.blocks)]
+        return cls(fillings, lists, state["sizes"], Priors(*state["priors"].tolist()))
 
 
-def tally(tiles: list[Tile], fillings: list[Filling], dealing: Dealing, runtime: Runtime) -> Counts:
+def learned(tiling: Tiling, counts: Counts, rng: np.random.Generator, times: int = 1) -> Counts:
+    """The same counts, with their priors drawn anew."""
+    by_block = tiling.runtime.map(_histograms, counts.lists, tiling.dealing.row_places)
+    histograms, priors = [_padded_sum(side) for side in zip(*by_block, strict=True)], counts.priors
+    for _ in range(times):
+        priors = priors.resampled(tiling.graph, counts.sizes, histograms, rng)
+    return replace(counts, priors=priors)
+
+
+def tally(tiling: Tiling, fillings: list[Filling], priors: Priors) -> Counts:
     """Count by vertex and by group what the cells hold."""
+    filled = list(zip(tiling.tiles, fillings, tiling.dealing.pairs, strict=True))
     by_block = [
-        [
-            (tile, filling, pair.index(block))
-            for tile, filling, pair in zip(tiles, fillings, dealing.pairs, strict=True)
-            if block in pair
-        ]
-        for block in range(dealing.blocks)
+        [(tile, filling, pair.index(block)) for tile, filling, pair in filled if block in pair]
+        for block in range(tiling.dealing.blocks)
     ]
-    lists = runtime.map(_tally_block, by_block, dealing.places)
-    width = 1 + max(int(each.entries[::2].max(initial=0)) for each in lists)
-    ends = sum(np.bincount(each.entries[::2], each.entries[1::2], width) for each in lists)
-    return Counts(fillings, lists, np.asarray(ends, np.int64) // 2)
+    lists, ends = zip(*tiling.runtime.map(_tally_block, by_block, tiling.dealing.places), strict=True)
+    return Counts(fillings, list(lists), _padded_sum(ends) // 2, priors)
 
 
-def _tally_block(parts: list[tuple[Tile, Filling, int]], places: int) -> Lists:
+def _histograms(lists: Lists, row_places: int) -> list[Ints]:
+    held, rows = lists.entries[1::2], lists.lengths[:row_places].sum()
+    return [np.bincount(held[:rows]), np.bincount(held[rows:])]
+
+
+def _padded_sum(parts: Sequence[Ints]) -> Ints:
+    total = np.zeros(max(map(len, parts)), np.int64)
+    for part in parts:
+        total[: len(part)] += part
+    return total
+
+
+def _tally_block(parts: list[tuple[Tile, Filling, int]], places: int) -> tuple[Lists, Ints]:
     pieces = []
     for tile, filling, half in parts:
         for end in (tile.owners, tile.others):
@@ -86,4 +105,5 @@ def _tally_block(parts: list[tuple[Tile, Filling, int]], places: int) -> Lists:
             pieces.append((vertices[here] - half * places).astype(np.int64) << 32 | filling.labels[here])
     keys, counts = np.unique(np.concatenate(pieces), return_counts=True)
     entries = np.stack([keys, counts], axis=1, dtype=np.int32, casting="unsafe").ravel()
-    return Lists(np.bincount(keys >> 32, minlength=places).astype(np.int32), entries)
+    lengths = np.bincount(keys >> 32, minlength=places).astype(np.int32)
+    return Lists(lengths, entries), np.bincount(entries[::2], counts).astype(np.int64)

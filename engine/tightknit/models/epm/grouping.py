@@ -12,9 +12,10 @@ from tightknit.results.family import strongest
 _LEAST_COUNTS = 1.5
 _LEAST_CONFIDENCE = 0.5
 _LEAST_SHARE = 0.5
-_LEAST_LIFT = 3.0
+_LEAST_LIFT = 1.0
 _LEAST_DISTINCTION = 0.3
 _LEAST_MEMBERS = 3
+_STEADY = 0.8
 
 
 def consensus(draws: Sequence[OverlapDraw], graph: Adjacency) -> Grouping:
@@ -28,9 +29,11 @@ def consensus(draws: Sequence[OverlapDraw], graph: Adjacency) -> Grouping:
     belongs = ((counts >= _LEAST_COUNTS) & (lifts >= _LEAST_LIFT)) | (shares >= _LEAST_SHARE)
     kept = belongs & distinct[groups] & (graph.degrees[vertices] > 0)
     vertices, groups, counts = vertices[kept], groups[kept], counts[kept]
-    confidence = np.mean([draw.matrix(width)[vertices, groups] > 0 for draw in draws], axis=0)
+    confidence = np.mean([draw.holds(vertices, groups) for draw in draws], axis=0)
     kept = confidence >= _LEAST_CONFIDENCE
-    kept &= np.bincount(groups[kept], minlength=width)[groups] >= _LEAST_MEMBERS
+    members = np.bincount(groups[kept], minlength=width)
+    steady = np.bincount(groups[kept], confidence[kept], width) >= _STEADY * members
+    kept &= (steady & (members >= _LEAST_MEMBERS))[groups]
     vertices, groups, counts, confidence = vertices[kept], groups[kept], counts[kept], confidence[kept]
     best = strongest(vertices, counts, graph.vertices)
     return Grouping(groups, vertices, counts, confidence, np.append(groups, -1)[best])

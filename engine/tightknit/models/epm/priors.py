@@ -6,7 +6,6 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.graph.adjacency import Adjacency
-from tightknit.models.epm.counts import Lists
 from tightknit.models.epm.sweep_kernels import Weights
 
 ALPHA_RATE, GAMMA_RATE = 1.0, 0.01
@@ -29,43 +28,24 @@ class Priors(NamedTuple):
         fresh, scale = self.gamma / (rows * columns), ends / (self.c + 1)
         return Weights(self.row_alpha, self.column_alpha, rows, columns, ends, fresh, scale)
 
+    def resampled(
+        self, graph: Adjacency, sizes: Ints, histograms: list[Ints], rng: np.random.Generator
+    ) -> "Priors":
+        """`histograms` says, for each side, how often a vertex has each number of counts in a group."""
+        sizes = sizes[sizes > 0]
+        ends = sizes if graph.two_sided else 2 * sizes
+        alphas = [
+            _alpha(alpha, len(side), ends, histogram, rng)
+            for alpha, side, histogram in zip(self, graph.sides, histograms, strict=False)
+        ]
+        gamma = max(_TINY, rng.gamma(1 + len(sizes)) / (GAMMA_RATE + np.log1p(1 / self.c)))
+        c = max(_TINY, rng.gamma(1 + gamma) / rng.gamma(1 + sizes.sum()))
+        return Priors(alphas[0], alphas[-1], float(gamma), float(c))
+
 
 def group_rates(weights: Weights, sizes: Ints) -> Floats:
     ends = weights.ends * sizes
     return sizes / ((weights.row_total + ends) * (weights.column_total + ends))
-
-
-def by_side(lists: Lists, row_places: int) -> list[Ints]:
-    """A block's counts by vertex and group, for its rows and for its columns."""
-    return np.split(lists.entries[1::2], [lists.lengths[:row_places].sum()])
-
-
-def resampled(
-    priors: Priors,
-    graph: Adjacency,
-    sizes: Ints,
-    lists: list[Lists],
-    row_places: int,
-    rng: np.random.Generator,
-) -> Priors:
-    sizes = sizes[sizes > 0]
-    sides = zip(*(by_side(each, row_places) for each in lists), strict=True)
-    ends = sizes if graph.two_sided else 2 * sizes
-    alphas = [
-        _alpha(alpha, len(side), ends, _histogram(counts), rng)
-        for alpha, side, counts in zip(priors, graph.sides, sides, strict=False)
-    ]
-    gamma = max(_TINY, rng.gamma(1 + len(sizes)) / (GAMMA_RATE + np.log1p(1 / priors.c)))
-    c = max(_TINY, rng.gamma(1 + gamma) / rng.gamma(1 + sizes.sum()))
-    return Priors(alphas[0], alphas[-1], float(gamma), float(c))
-
-
-def _histogram(parts: tuple[Ints, ...]) -> Ints:
-    each = [np.bincount(part) for part in parts]
-    total = np.zeros(max(map(len, each)), np.int64)
-    for histogram in each:
-        total[: len(histogram)] += histogram
-    return total
 
 
 def _alpha(alpha: float, nodes: int, ends: Ints, histogram: Ints, rng: np.random.Generator) -> float:

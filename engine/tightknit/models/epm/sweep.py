@@ -3,7 +3,7 @@
 Counts by vertex are always current. Only the groups' sizes are stale across the tasks of a round.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from tightknit.models.epm.counts import Counts, Filling, Lists
 from tightknit.models.epm.list_kernels import pack, pool_size, unpack
 from tightknit.models.epm.priors import group_rates
 from tightknit.models.epm.sweep_kernels import Groups, Weights, sweep_tile
-from tightknit.models.epm.tiles import Dealing, Tile
-from tightknit.runtime.mapreduce import Runtime
+from tightknit.models.epm.tiles import Dealing, Tile, Tiling
 
 NO_PARTNERS = np.empty(0, np.int32)
 
@@ -21,29 +20,21 @@ _FREE_LABELS_A_TASK = 24
 _SPARE_COUNTS = 256
 
 
-@dataclass(frozen=True, eq=False)
-class Swept:
+class Swept(NamedTuple):
     counts: Counts
     log_likelihood: float
     """Of the observed cells, each edge with one of its counts left out."""
     certainty: Floats
-    """For each group with a partner, the log-probability with which its counts chose it over that one."""
+    """For each group, the log-probability with which its counts chose it over its partner, or over all."""
 
 
-def sweep(
-    tiles: list[Tile],
-    dealing: Dealing,
-    counts: Counts,
-    weights: Weights,
-    births: float,
-    partners: Ints,
-    keys: Ints,
-    runtime: Runtime,
-) -> Swept:
-    """`births` is about the number of groups that a sweep founds, and `keys` has one for each tile."""
+def sweep(tiling: Tiling, counts: Counts, rng: np.random.Generator, partners: Ints = NO_PARTNERS) -> Swept:
+    dealing, tiles, runtime = tiling.dealing, tiling.tiles, tiling.runtime
     fillings, lists, sizes = list(counts.fillings), list(counts.lists), counts.sizes
+    weights, keys = counts.priors.weights(tiling.graph), rng.integers(2**63, size=len(tiles), dtype=np.uint64)
     tasks, fit, certainty = dealing.blocks // 2, 0.0, np.zeros(len(partners))
-    wanted = tasks * _FREE_LABELS_A_TASK + int(2 * births)
+    # A sweep founds about γ₀ groups.
+    wanted = tasks * _FREE_LABELS_A_TASK + int(2 * counts.priors.gamma)
     for turn, pairs in enumerate(dealing.rounds):
         if (lacking := wanted - np.count_nonzero(sizes == 0)) > 0:
             sizes = np.pad(sizes, (0, lacking))
@@ -63,7 +54,7 @@ def sweep(
         for at, pair, (filling, changed, seen, tile_fit, sure) in zip(numbers, pairs, done, strict=True):
             fillings[at], (lists[pair[0]], lists[pair[1]]) = filling, changed
             sizes, fit, certainty = sizes + (seen - before), fit + tile_fit, certainty + sure
-    return Swept(Counts(fillings, lists, sizes), fit, certainty)
+    return Swept(Counts(fillings, lists, sizes, counts.priors), fit, certainty)
 
 
 def _sweep_tile(

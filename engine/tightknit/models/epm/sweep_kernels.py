@@ -1,7 +1,7 @@
 """One collapsed Gibbs pass over a tile's counts.
 
 A count in cell (i, j) joins group k with the weight c_k·(α_i + m_ik)·(α_j + m_jk). `rates` holds
-c_k = m_k / ((A + s·m_k)·(B + s·m_k)), with A = I·α, B = J·α′ and s = 1 on two sides, and with B = A + 1
+c_k = m_k / ((A + s·m_k)·(B + s·m_k)), with A = I·α, B = J·α' and s = 1 on two sides, and with B = A + 1
 and s = 2 on one. A new group has c = γ₀ / (A·B), and a loop has α_j = α + 1. The sum over k has three parts:
 
     Σ c_k·(α_i + m_ik)·m_jk    scanned, over the few groups of the other end j
@@ -155,7 +155,8 @@ def sweep_tile(
     """Redraw each count's group, and let each cell gain or lose its last count.
 
     `counts` changes in place, and the new labels go to `written`. Where groups have `partners`,
-    `certainty` gains the log-probability with which each count chose its group over the partner.
+    `certainty` gains the log-probability with which each count chose its group over the partner,
+    or over all others where the partner is -1.
     Returns the number of labels, and Σ log(e^rate − 1) over the edges, each with a count left out.
     """
     owners, others, edges = cells
@@ -235,9 +236,14 @@ def sweep_tile(
                     group = old
                 else:
                     group, born = free[min(born, len(free) - 1)], min(born + 1, len(free))
-            elif len(partners) and partners[group] >= 0:
+            elif len(partners):
                 chosen = _weight(groups, pool, head, loop, (own_alpha, other_alpha), group)
-                rival = _weight(groups, pool, head, loop, (own_alpha, other_alpha), partners[group])
+                partner = partners[group]
+                rival = (
+                    _weight(groups, pool, head, loop, (own_alpha, other_alpha), partner)
+                    if partner >= 0
+                    else total - chosen
+                )
                 certainty[group] -= np.log1p(rival / chosen)
             _shift(w, groups, heads, pool, owner, other, group, 1)
             written[write] = group

@@ -56,6 +56,7 @@ class Dealing:
         padded = vertices + (vertices >= self.first_column) * np.int32(-self.first_column % self.blocks)
         return padded & (self.blocks - 1), padded >> (self.blocks.bit_length() - 1)
 
+    @property
     def positions(self) -> Ints:
         """Where each vertex is, once the blocks are laid end to end."""
         block, place = self.seats(np.arange(self.vertices, dtype=np.int32))
@@ -75,8 +76,19 @@ class Dealing:
         return [pair for pairs in self.rounds for pair in pairs]
 
 
-def cut_tiles(data: Observed, dealing: Dealing, runtime: Runtime) -> list[Tile]:
-    graph = data.edges
+@dataclass(frozen=True, eq=False)
+class Tiling:
+    """All that the moves of a chain need besides its counts."""
+
+    graph: Adjacency
+    dealing: Dealing
+    tiles: list[Tile]
+    """In the order of `dealing.pairs`."""
+    runtime: Runtime
+
+
+def cut_tiles(data: Observed, runtime: Runtime) -> Tiling:
+    graph, dealing = data.edges, Dealing.of(data.edges)
     degrees = runtime.share(graph.degrees.astype(np.int32))
     edges, missing = (
         runtime.map(_cut_partition, cells.partitions(), cells, degrees, dealing)
@@ -89,7 +101,7 @@ def cut_tiles(data: Observed, dealing: Dealing, runtime: Runtime) -> list[Tile]:
     for number in range(len(dealing.pairs)):
         owners, others = np.concatenate([part[number] for part in (*edges, *missing)], axis=1)
         tiles.append(Tile(owners, others, sum(part[number].shape[1] for part in edges)))
-    return tiles
+    return Tiling(graph, dealing, tiles, runtime)
 
 
 def _cut_partition(vertices: range, cells: Adjacency, degrees: Ints, dealing: Dealing) -> list[Ints]:

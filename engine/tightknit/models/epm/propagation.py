@@ -1,35 +1,29 @@
-"""A chain's first counts: one on each edge, in the cluster of one of its ends."""
+"""Label propagation without a limit on the labels, for graphs of very many small, tight groups."""
 
 import numpy as np
 
 from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
-from tightknit.models.epm.counts import Filling
-from tightknit.models.epm.tiles import Dealing, Tile
 from tightknit.runtime.jit import kernel
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.prefetch import prefetch
 from tightknit.runtime.streams import uniform
 
-_MOST_PASSES = 20
+_MOST_PASSES = 12
 _SETTLED = 0.01
 _WAVES = 4
 _AHEAD = 24
 
 
-def clusters(graph: Adjacency, given: Ints | None, rng: np.random.Generator, runtime: Runtime) -> Ints:
-    """Propagate labels while modularity rises. Vertices without a `given` group start on their own."""
+def neighbour_labels(graph: Adjacency, rng: np.random.Generator, runtime: Runtime) -> Ints:
+    """Each vertex starts on its own, and takes a neighbour's label where that raises modularity."""
     labels = np.arange(graph.vertices, dtype=np.int32)
-    if given is not None:
-        founders = np.zeros(given.max() + 2, np.int32)
-        founders[given] = labels
-        labels = np.where(given >= 0, founders[given], labels)
     # Neighbours that move at the same time may only swap labels, so few partitions move at once.
     waves = [
         graph.partitions(side)[wave::_WAVES] for side in range(len(graph.sides)) for wave in range(_WAVES)
     ]
     volumes = np.bincount(labels, graph.degrees, graph.vertices)
-    for _ in range(_MOST_PASSES if given is None else 1):
+    for _ in range(_MOST_PASSES):
         moved = 0
         for wave in waves:
             key = rng.integers(2**63, dtype=np.uint64)
@@ -42,21 +36,7 @@ def clusters(graph: Adjacency, given: Ints | None, rng: np.random.Generator, run
                 moved += len(movers)
         if moved <= _SETTLED * graph.vertices:
             break
-    return np.cumsum(volumes > 0, dtype=np.int32)[labels] - 1
-
-
-def first_fillings(
-    tiles: list[Tile], dealing: Dealing, labels: Ints, rng: np.random.Generator
-) -> list[Filling]:
-    by_seat = np.zeros(dealing.blocks * dealing.places, np.int32)
-    by_seat[dealing.positions()] = labels
-    fillings = []
-    for (owners, others, edges), pair in zip(tiles, dealing.pairs, strict=True):
-        ends = np.where(rng.integers(2, size=edges, dtype=np.bool_), owners[:edges], others[:edges])
-        counts = np.zeros(len(owners), np.uint8)
-        counts[:edges] = 1
-        fillings.append(Filling(counts, by_seat.reshape(dealing.blocks, -1)[list(pair)].ravel()[ends]))
-    return fillings
+    return labels
 
 
 def _move(part: range, graph: Adjacency, labels: Ints, volumes: Ints, key: np.uint64) -> Ints:
