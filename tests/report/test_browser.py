@@ -1,5 +1,6 @@
 """The pages in a real browser. Every test also asserts that nothing was logged, fetched or run."""
 
+import re
 import shutil
 
 import networkx as nx
@@ -56,12 +57,8 @@ def test_every_page_draws_itself_and_fits_a_phone(show, results, kind):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.locator("figure:empty, #map:empty, #matrix:empty, img").count() == 0
     assert page.locator(".detail").count() == page.locator("details").count()
-    drawn = page.evaluate("document.querySelector('main').innerHTML")
-    assert not [
-        word
-        for word in ("NaN", "undefined", "null", "Infinity", "[object")
-        if word in drawn.split("base64")[0]
-    ]
+    drawn = re.sub(r'"data:[^"]*"', "", page.inner_html("main"))
+    assert not [word for word in ("NaN", "undefined", "null", "Infinity", "[object") if word in drawn]
 
 
 def test_the_search_leads_to_the_member(show, results, names):

@@ -59,9 +59,8 @@ def _ranking(roster: Roster, ax: Any) -> Any:
     places = np.arange(len(groups))
     ax.barh(places - 0.2, groups["edges"].to_numpy(), 0.4, color=_BLUE, label="observed")
     ax.barh(places + 0.2, groups["expected_edges"].to_numpy(), 0.4, color=_GREY, label="expected")
-    labels = [
-        f"{roster.ids[at]}: {', '.join(clipped(n, 14) for n in roster.leaders(at, 0, 2))}, …" for at in places
-    ]
+    leaders = (", ".join(clipped(name, 14) for name in roster.leaders(at, 0, 2)) for at in range(len(groups)))
+    labels = [f"{group}: {some}, …" for group, some in zip(roster.ids, leaders, strict=False)]
     ax.set_yticks(places, labels, parse_math=False)
     ax.set(xlabel="edges", ylabel="group", title=f"The best {len(groups)} of {len(roster.ids):,} groups")
     ax.invert_yaxis()

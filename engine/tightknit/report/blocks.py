@@ -30,8 +30,8 @@ class Blocks:
     @cached_property
     def weight(self) -> Floats:
         """How far each block departs from the graph's density, in nats. Negative where it is sparser."""
-        nats: Floats = self.edges * (np.log(self.lift) - 1 + 1 / self.lift)
-        return np.copysign(nats, self.lift - 1)
+        nats: Floats = np.copysign(self.edges * (np.log(self.lift) - 1 + 1 / self.lift), self.lift - 1)
+        return nats
 
     @property
     def pull(self) -> tuple[Ints, Ints, Floats] | None:

@@ -104,7 +104,7 @@ def _matrices(roster: Roster, blocks: Blocks) -> tuple[Markup, list[dict[str, An
         shown["Its top left corner, enlarged"] = counted_between(roster.graph.adjacency, rows, columns)
     lead = "The graph's matrix, with the nodes sorted by group and the strongest members first. "
     if whole.rows.binned or whole.columns.binned:
-        lead += "It is binned: a square's colour gives the density of edges among the nodes that it spans."
+        lead += "It is binned: a bin's colour gives the density of edges among the nodes that it spans."
     else:
         lead += "Each filled square is an edge."
     data = [

@@ -126,7 +126,8 @@ class Roster:
     def _first(self, counts: Ints) -> Ints:
         """The first `counts` memberships of each side of each group."""
         skipped = self._starts.ravel()[: len(counts)] - (np.cumsum(counts) - counts)
-        return np.repeat(skipped, counts) + np.arange(counts.sum())
+        chosen: Ints = np.repeat(skipped, counts) + np.arange(counts.sum())
+        return chosen
 
     def _listing(self, counts: Ints) -> dict[str, Any]:
         chosen = self._first(counts)
@@ -153,7 +154,9 @@ def rounded(values: Any, digits: int = 3) -> Any:
     finite = np.isfinite(values)
     plain = np.where(finite, values, 0).astype(np.float64)
     scale = 10.0 ** np.clip(digits - 1 - np.floor(np.log10(np.abs(plain) + 1e-300)), 0, 20)
-    return np.where(finite, (np.round(plain * scale) / scale).astype(object), None).tolist()  # type: ignore[call-overload]
+    shown = (np.round(plain * scale) / scale).astype(object)
+    shown[~finite] = None
+    return shown.tolist()
 
 
 def _numbers(table: pa.Table, name: str) -> Array:
@@ -165,4 +168,4 @@ def _fair_shares(sizes: Ints, budget: int) -> Ints:
         return sizes
     ascending = np.sort(sizes)
     below = np.cumsum(ascending) - ascending
-    return np.minimum(sizes, ((budget - below) // np.arange(len(sizes), 0, -1)).max())
+    return sizes.clip(max=((budget - below) // np.arange(len(sizes), 0, -1)).max())

@@ -1,6 +1,6 @@
 """Lines of text built a column at a time, and the groups as a GMT file."""
 
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from tightknit.errors import InputError
 from tightknit.graph.names import as_text
 
-Part = str | pa.Array | pa.ChunkedArray
+Part: TypeAlias = str | pa.Array | pa.ChunkedArray
 
 
 def joined(*parts: Part) -> pa.Array:

@@ -126,7 +126,7 @@ def _changes(
             change = "outranked" if group in still_holds else "dissolved"
         else:
             change = (("same", "shrunk"), ("grown", "changed"))[gained[group] > 0][lost[group] > 0]
-        related = sorted(merges.get(group) or splits.get(group, ()))
+        related = sorted(merges.get(group) or splits.get(group, set()))
         returned = group < previous.next_group and not previous_size[group]
         rows.append(
             (group, change, gained[group], lost[group], size[group], previous_size[group], related, returned)

@@ -67,7 +67,7 @@ class Previous:
     @cached_property
     def current(self) -> Flags:
         """Which memberships are those of the previous result's own groups."""
-        return np.equal(np.asarray(self.memberships["absent"]), 0)
+        return ~np.asarray(self.memberships["absent"], bool)
 
     @cached_property
     def groups(self) -> dict[int, Ints]:

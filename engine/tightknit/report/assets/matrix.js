@@ -38,7 +38,7 @@ function drawMatrix({ title, rows, columns, edges }, width) {
     short(columns).map((name, at) => svg("text", small, { transform: `translate(${left + (at + 0.5) * cell} ${top - 5}) rotate(-90)` }, name)),
   ];
   const axes = data.nouns.length === 2 ? `${capital(data.nouns[0])}s go down, ${data.nouns[1]}s across. ` : "";
-  const bins = exact ? "" : `A square spans about ${[rows, columns].map((axis) => figure(sum(axis.widths) / axis.widths.length)).join(" × ")} nodes. `;
+  const bins = exact ? "" : `A bin spans about ${[rows, columns].map((axis) => whole(sum(axis.widths) / axis.widths.length)).join(" × ")} nodes. `;
   const numbered = spans(rows, h).length ? "The numbers are group ids." : "";
   return [
     title && html("h3", title),
