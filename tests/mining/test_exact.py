@@ -106,7 +106,7 @@ def test_the_last_of_the_time_brings_the_bound_down(monkeypatch):
     optimum = prove_best(*problem, NONE, 600, SERIAL)
     monkeypatch.setattr(search, "time", SimpleNamespace(monotonic=count().__next__))
     monkeypatch.setattr(search, "_SHARE_FOR_PROOF", 0.0)
-    proofs = [prove_best(*problem, NONE, seconds, SERIAL) for seconds in (0, 2, 5, 10_000)]
+    proofs = [prove_best(*problem, optimum.vertices, seconds, SERIAL) for seconds in (0, 3, 6, 10_000)]
     bounds = [proof.upper_bound for proof in proofs]
     assert bounds[0] > bounds[1] > bounds[2] > bounds[3] == pytest.approx(optimum.upper_bound)
     assert [proof.proven for proof in proofs] == [False, False, False, True]

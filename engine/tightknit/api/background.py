@@ -119,7 +119,7 @@ def background(graph: Any, /, **options: Any) -> Background:
     >>> import networkx as nx, tightknit as tk
     >>> believed = tk.background(nx.karate_club_graph(), quiet=True)
     >>> believed.probabilities([0, 11], [33, 12]).round(3)
-    array([0.905, 0.004])
+    array([0.936, 0.007])
     >>> believed.score([0, 1, 2, 3, 7, 13]).edges
     14
     >>> believed.sample(seed=1).nodes

@@ -14,7 +14,9 @@ from tightknit.graph.graph import GraphData
 from tightknit.maxent.absorb import absorb_groups
 from tightknit.maxent.cells import NOTHING_ABSORBED, Absorbed, Fitted
 from tightknit.maxent.fit import Prior, fit_beliefs
+from tightknit.results.family import strongest
 from tightknit.runtime.mapreduce import Runtime
+from tightknit.storage.columns import to_numpy
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +56,10 @@ def build_background(beliefs: Beliefs, adjacency: Adjacency, runtime: Runtime) -
 def _blocks(graph: GraphData, members: Memberships) -> tuple[Ints, list[str]]:
     """Put each vertex in its strongest group, and those in none in block 0."""
     # Numbered by name, so that the order of the table's rows does not matter.
-    block = np.asarray(pc.rank(members.labels), np.int32)[members.group]
-    order = np.lexsort((block, -members.strength, members.vertex))
-    strongest = order[np.diff(members.vertex[order], prepend=-1) != 0]
-    blocks = np.zeros(graph.adjacency.vertices, np.int32)
-    blocks[members.vertex[strongest]] = block[strongest]
+    block = to_numpy(pc.rank(members.labels)).astype(np.int32)[members.group]
+    by_name = np.argsort(block, kind="stable")
+    chosen = strongest(members.vertex[by_name], members.strength[by_name], graph.adjacency.vertices)
+    blocks = np.append(block[by_name], np.int32(0))[chosen]
 
     def nodes_among(vertices: Ints) -> str:
         if graph.adjacency.kind == "directed":

@@ -14,6 +14,7 @@ from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
 from tightknit.mining.summary import some_of
+from tightknit.storage.columns import text_array, to_arrow, to_numpy
 from tightknit.storage.folder import find_folder
 from tightknit.storage.tables import read_table
 
@@ -37,11 +38,11 @@ def find_memberships(graph: GraphData, source: Any, option: str) -> Memberships:
     """Match a table, a GMT file or a result to the graph. `option` names it in messages."""
     table = _table_in(source, option)
     groups = as_text(table["group"]).combine_chunks().dictionary_encode()
-    vertices = vertices_of(graph, table, option)
+    vertices = _vertices_of(graph, table, option)
     side, entry = np.nonzero(vertices >= 0)
     notes = []
     if (unknown := (vertices < 0).all(axis=0)).any():
-        names = pc.unique(as_text(table["node"].filter(unknown))).sort()
+        names = pc.unique(as_text(table["node"].filter(to_arrow(unknown)))).sort()
         shown = some_of([f"'{name}'" for name in names[:_NAMED].to_pylist()], len(names))
         if unknown.all():
             example = graph.names[0].ids[0]
@@ -51,16 +52,16 @@ def find_memberships(graph: GraphData, source: Any, option: str) -> Memberships:
             )
         count = "1 name matches" if len(names) == 1 else f"{len(names):,} names match"
         notes.append(f"In {option}, {count} no node of the graph: {shown}.")
-    strength = (
-        np.asarray(table["strength"], float) if "strength" in table.column_names else np.ones(len(table))
-    )
-    group = np.asarray(groups.indices, np.int64)
+    strength = np.ones(len(table))
+    if "strength" in table.column_names:
+        strength = to_numpy(table["strength"].combine_chunks())
+    group = to_numpy(groups.indices).astype(np.int64)
     return Memberships(vertices[side, entry], group[entry], strength[entry], groups.dictionary, notes)
 
 
-def vertices_of(graph: GraphData, table: pa.Table, option: str) -> Ints:
+def _vertices_of(graph: GraphData, table: pa.Table, option: str) -> Ints:
     """For each side, the vertex of each row's node, or -1. A node with no side given counts on any."""
-    given = pc.fill_null(as_text(table["side"]), "node") if "side" in table.column_names else None
+    given = table["side"].combine_chunks() if "side" in table.column_names else None
     sides = set() if given is None else set(pc.unique(given).to_pylist())
     if foreign := sorted(sides - {"node", *graph.side_names}):
         raise InputError(
@@ -71,7 +72,7 @@ def vertices_of(graph: GraphData, table: pa.Table, option: str) -> Ints:
     for side, name in enumerate(graph.side_names):
         numbers = graph.names_of(side).find(table["node"])
         if given is not None and len(graph.side_names) > 1:
-            numbers[~np.asarray(pc.match_substring_regex(given, f"^(node|{name})$"))] = -1
+            numbers = np.where(to_numpy(pc.is_in(given, text_array(["node", name]))), numbers, -1)
         vertices[side] = np.where(numbers < 0, -1, numbers + side * graph.adjacency.column_offset)
     if graph.adjacency.kind == "bipartite" and (both := (vertices >= 0).all(axis=0)).any():
         raise InputError(

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tightknit.arrays import Floats, Ints
+from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
 from tightknit.maxent.cells import Absorbed, Fitted
-from tightknit.maxent.tally import cells_of, member_edges, probabilities
+from tightknit.maxent.tally import Cells, member_edges, probabilities
 from tightknit.runtime.progress import stage
 
 _TOLERANCE = 1e-13
@@ -18,10 +18,7 @@ _MAX_STEPS = 200
 def absorb(fitted: Fitted, absorbed: Absorbed, vertices: Ints, edges: int) -> Absorbed:
     """Give the cells among the sorted `vertices` one more term, such that `edges` are expected there."""
     vertices = np.ascontiguousarray(vertices, np.int32)
-    cells = cells_of(fitted, absorbed, vertices)
-    free = np.isfinite(cells.logits) & (cells.counts > 0)
-    certain = cells.counts[cells.logits == math.inf].sum()
-    term = _term(cells.logits[free], cells.counts[free], edges - certain)
+    term = _term(Cells(fitted, absorbed, vertices), edges)
     places = np.searchsorted(absorbed.vertex, vertices, side="right")
     return Absorbed(
         np.insert(absorbed.vertex, places, vertices),
@@ -41,23 +38,41 @@ def absorb_groups(
     return absorbed
 
 
-def _term(logits: Floats, counts: Floats, edges: float) -> float:
+def _term(cells: Cells, edges: float) -> float:
     """The shift of all logits, never negative, that makes their probabilities sum to `edges`."""
-    cells = counts.sum()
-    if edges <= counts @ probabilities(logits):
+    free, lowest, highest = 0.0, math.inf, -math.inf
+    for _, logits, counts in cells.tiles():
+        edges -= counts[logits == math.inf].sum()
+        movable = np.isfinite(logits) & (counts > 0)
+        free += counts[movable].sum()
+        lowest, highest = (
+            logits.min(initial=lowest, where=movable),
+            logits.max(initial=highest, where=movable),
+        )
+    if edges <= 0:
         return 0.0
-    if edges >= cells:
+    if edges >= free:
         return math.inf
     # The shifts that would do if all cells were like the likeliest, or the least likely, bracket it.
-    goal = math.log(edges / (cells - edges))
-    low, high = max(0.0, goal - logits.max()), goal - logits.min()
+    goal = math.log(edges / (free - edges))
+    low, high = max(0.0, goal - highest), goal - lowest
     term = low
     for _ in range(_MAX_STEPS):
-        chances = probabilities(logits + term)
-        excess = counts @ chances - edges
-        if abs(excess) <= _TOLERANCE * edges:
+        expected, slope = _expectation(cells, term)
+        if abs(expected - edges) <= _TOLERANCE * edges or (term == 0 and expected > edges):
             break
-        low, high = (term, high) if excess < 0 else (low, term)
-        newton = term - excess / max(counts @ (chances * (1 - chances)), 1e-300)
+        low, high = (term, high) if expected < edges else (low, term)
+        newton = term + math.log(edges / expected) * expected / max(slope, 1e-300)
         term = newton if low < newton < high else (low + high) / 2
     return float(term)
+
+
+def _expectation(cells: Cells, term: float) -> tuple[float, float]:
+    """The edges expected in the cells that are not fixed, and how fast they rise with the term."""
+    expected = slope = 0.0
+    for _, logits, counts in cells.tiles():
+        chances = probabilities(logits + term)
+        shares = counts * chances * (logits < math.inf)
+        expected += shares.sum()
+        slope += np.sum(shares * (1 - chances))
+    return float(expected), float(slope)

@@ -1,13 +1,17 @@
 """What a set of vertices holds, and what the background expects it to hold."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from tightknit.arrays import Floats, Ints
+from tightknit.arrays import Flags, Floats, Ints
 from tightknit.graph.adjacency import Adjacency
 from tightknit.maxent.cells import Absorbed, Fitted
 from tightknit.maxent.tally_kernels import inner_degrees, kind_logits, kinds_of
+
+_TILE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -22,14 +26,53 @@ class Tally:
     member_expected: Floats
 
 
-@dataclass(frozen=True)
-class Cells:
-    """A group's cells by kind of row and kind of column, so that a huge group costs little."""
+class Tile(NamedTuple):
+    """Some kinds of rows by all kinds of columns."""
 
+    kinds: slice
     logits: Floats
     counts: Floats
-    member_cells: Ints
-    member_expected: Floats
+
+
+class Cells:
+    """The cells among sorted, distinct int32 vertices, by kinds of members, so that a huge group is cheap."""
+
+    def __init__(self, fitted: Fitted, absorbed: Absorbed, vertices: Ints) -> None:
+        self.fitted, self.absorbed = fitted, absorbed
+        split = int(np.searchsorted(vertices, fitted.rows))
+        rows, columns = (vertices[:split], vertices[split:]) if fitted.rows else (vertices, vertices)
+        self.rows = _by_kind(fitted, absorbed, rows)
+        self.columns = _by_kind(fitted, absorbed, columns) if fitted.rows else self.rows
+        # A node meets itself in a one-mode graph, and that pair is no cell.
+        loopable = columns - fitted.rows if fitted.directed or not fitted.rows else columns[:0]
+        _, self.row_loops, self.column_loops = np.intersect1d(rows, loopable, True, return_indices=True)
+        self._last: Tile | None = None
+
+    def tiles(self) -> Iterator[Tile]:
+        """Pieces of a bounded size, as members of very many kinds make too many pairs to hold."""
+        height = max(1, _TILE // max(1, len(self.columns.counts)))
+        for top in range(0, len(self.rows.counts), height):
+            if self._last is None or self._last.kinds.start != top:
+                self._last = self._tile(slice(top, top + height))
+            yield self._last
+
+    def _tile(self, kinds: slice) -> Tile:
+        logits = kind_logits(self.fitted, self.absorbed, self.rows.examples[kinds], self.columns.examples)
+        counts = np.outer(self.rows.counts[kinds], self.columns.counts)
+        np.subtract.at(counts, self.loops_in(kinds)[1], 1.0)
+        return Tile(kinds, logits, counts if self.fitted.rows else counts / 2)
+
+    def loops_in(self, kinds: slice) -> tuple[Flags, tuple[Ints, Ints]]:
+        """Which loops lie in a tile, and where."""
+        row, column = self.rows.kind[self.row_loops], self.columns.kind[self.column_loops]
+        inside = (row >= kinds.start) & (row < kinds.stop)
+        return inside, (row[inside] - kinds.start, column[inside])
+
+
+class _Kinds(NamedTuple):
+    examples: Ints  # a vertex of each kind
+    kind: Ints  # of each member
+    counts: Floats
 
 
 def probabilities(logits: Floats) -> Floats:
@@ -37,36 +80,10 @@ def probabilities(logits: Floats) -> Floats:
         return 1.0 / (1.0 + np.exp(-logits))
 
 
-def cells_of(fitted: Fitted, absorbed: Absorbed, vertices: Ints) -> Cells:
-    """The cells among sorted, distinct int32 `vertices`."""
-    split = int(np.searchsorted(vertices, fitted.rows))
-    rows, columns = (vertices[:split], vertices[split:]) if fitted.rows else (vertices, vertices)
-    row_examples, row_kind, row_counts = _by_kind(fitted, absorbed, rows)
-    column_examples, column_kind, column_counts = _by_kind(fitted, absorbed, columns)
-    logits = kind_logits(fitted, absorbed, row_examples, column_examples)
-    chances = probabilities(logits)
-
-    # A node meets itself in a one-mode graph, and that pair is no cell.
-    loopable = columns - fitted.rows if fitted.directed or not fitted.rows else columns[:0]
-    _, row_loops, column_loops = np.intersect1d(rows, loopable, assume_unique=True, return_indices=True)
-    loop_kinds = row_kind[row_loops], column_kind[column_loops]
-    counts = np.outer(row_counts, column_counts)
-    np.subtract.at(counts, loop_kinds, 1.0)
-
-    cells = np.repeat([len(columns), len(rows)], [len(rows), len(columns)])
-    expected = np.concatenate([(chances @ column_counts)[row_kind], (row_counts @ chances)[column_kind]])
-    for loops in (row_loops, len(rows) + column_loops):
-        cells[loops] -= 1
-        expected[loops] -= chances[loop_kinds]
-    return Cells(
-        logits, counts if fitted.rows else counts / 2, cells[: len(vertices)], expected[: len(vertices)]
-    )
-
-
-def _by_kind(fitted: Fitted, absorbed: Absorbed, vertices: Ints) -> tuple[Ints, Ints, Floats]:
+def _by_kind(fitted: Fitted, absorbed: Absorbed, vertices: Ints) -> _Kinds:
     words = kinds_of(fitted, absorbed, vertices)
     _, first, kind, counts = np.unique(words, return_index=True, return_inverse=True, return_counts=True)
-    return vertices[first], kind, counts.astype(np.float64)
+    return _Kinds(vertices[first], kind, counts.astype(np.float64))
 
 
 def member_edges(adjacency: Adjacency, vertices: Ints) -> Ints:
@@ -77,14 +94,30 @@ def member_edges(adjacency: Adjacency, vertices: Ints) -> Ints:
 def tally(adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, vertices: Ints) -> Tally:
     """Count the group of sorted, distinct `vertices`."""
     vertices = np.ascontiguousarray(vertices, np.int32)
-    cells, edges = cells_of(fitted, absorbed, vertices), member_edges(adjacency, vertices)
-    logits, counts = cells.logits[cells.counts > 0], cells.counts[cells.counts > 0]
+    cells, edges = Cells(fitted, absorbed, vertices), member_edges(adjacency, vertices)
+    rows, columns = cells.rows, cells.columns
+    by_row, by_column = np.zeros(len(rows.counts)), np.zeros(len(columns.counts))
+    by_loop, expected, surprisal = np.zeros(len(cells.row_loops)), 0.0, 0.0
+    for kinds, logits, counts in cells.tiles():
+        chances = probabilities(logits)
+        inside, places = cells.loops_in(kinds)
+        by_row[kinds], by_loop[inside] = chances @ columns.counts, chances[places]
+        by_column += rows.counts[kinds] @ chances
+        expected += np.sum(counts * chances)
+        surprisal += np.sum(counts[counts > 0] * np.logaddexp(0.0, -logits[counts > 0]))
+
+    sides = [len(rows.kind), len(columns.kind)]
+    member_cells = np.repeat(sides[::-1], sides)
+    member_expected = np.concatenate([by_row[rows.kind], by_column[columns.kind]])
+    for loops in (cells.row_loops, sides[0] + cells.column_loops):
+        member_cells[loops] -= 1
+        member_expected[loops] -= by_loop
     return Tally(
-        cells=int(cells.member_cells.sum()) // 2,
+        cells=int(member_cells[: len(vertices)].sum()) // 2,
         edges=int(edges.sum()) // 2,
-        expected=float(counts @ probabilities(logits)),
-        surprisal=float(counts @ np.logaddexp(0.0, -logits)),
-        member_cells=cells.member_cells,
+        expected=float(expected),
+        surprisal=float(surprisal),
+        member_cells=member_cells[: len(vertices)],
         member_edges=edges,
-        member_expected=np.maximum(cells.member_expected, 0.0),
+        member_expected=np.maximum(member_expected[: len(vertices)], 0.0),
     )

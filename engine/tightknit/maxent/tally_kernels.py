@@ -1,9 +1,11 @@
 """Kernels of `tally`."""
 
+import math
+
 import numpy as np
 
 from tightknit.arrays import Array, Floats, Ints
-from tightknit.maxent.cells import Absorbed, Fitted, class_logit, memberships, with_terms
+from tightknit.maxent.cells import Absorbed, Fitted, class_logit, memberships
 from tightknit.runtime.jit import inline, kernel
 from tightknit.runtime.streams import branch
 
@@ -24,14 +26,34 @@ def kinds_of(fitted: Fitted, absorbed: Absorbed, vertices: Ints) -> Array:
 @kernel
 def kind_logits(fitted: Fitted, absorbed: Absorbed, rows: Ints, columns: Ints) -> Floats:
     """The logit between vertices like each row and vertices like each column."""
-    logits = np.empty((len(rows), len(columns)))
+    # Each group's columns as a linked list, so that only the groups which a cell lies in cost time.
+    latest = np.empty(len(absorbed.term), np.int64)
+    for group in range(len(latest)):
+        latest[group] = -1
+    count = 0
+    for vertex in columns:
+        start, stop = memberships(absorbed, vertex)
+        count += stop - start
+    links, classes = np.empty((count, 2), np.int64), np.empty(len(columns), np.int64)
     for j in range(len(columns)):
-        column_class, column_span = fitted.vertex_class[columns[j]], memberships(absorbed, columns[j])
-        for i in range(len(rows)):
-            logit = class_logit(fitted, fitted.vertex_class[rows[i]], column_class)
-            if column_span[0] < column_span[1]:
-                logit = with_terms(logit, absorbed, memberships(absorbed, rows[i]), column_span)
-            logits[i, j] = logit
+        classes[j] = fitted.vertex_class[columns[j]]
+        start, stop = memberships(absorbed, columns[j])
+        for membership in range(start, stop):
+            count -= 1
+            links[count, 0], links[count, 1] = j, latest[absorbed.group[membership]]
+            latest[absorbed.group[membership]] = count
+
+    logits = np.empty((len(rows), len(columns)))
+    for i in range(len(rows)):
+        for j in range(len(columns)):
+            logits[i, j] = class_logit(fitted, fitted.vertex_class[rows[i]], classes[j])
+        start, stop = memberships(absorbed, rows[i])
+        for membership in range(start, stop):
+            link = latest[absorbed.group[membership]]
+            while link >= 0:
+                if logits[i, links[link, 0]] > -math.inf:
+                    logits[i, links[link, 0]] += absorbed.term[absorbed.group[membership]]
+                link = links[link, 1]
     return logits
 
 

@@ -74,7 +74,7 @@ def prove_best(
             return Proof(search.best, search.score, proven=True)
         # A higher bar prunes far more, so the time that is left can still bring the bound down in steps.
         while True:
-            rung = search.bar * (upper / search.bar) ** 0.75 if upper > 1.01 * search.bar else 0.0
+            rung = 0.7 * upper + 0.3 * search.bar if upper > 1.01 * search.bar else 0.0
             trial = replace(search, floor=rung, loose=dict(search.loose))
             finished = trial.finish(started + time_limit)
             search.best, search.score = trial.best, trial.score
