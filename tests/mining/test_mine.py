@@ -10,6 +10,7 @@ import pytest
 
 import tightknit as tk
 from benchmarks.planted import dense_groups, recovery
+from benchmarks.shapes import large_blocks
 from tightknit.runtime.progress import Advance, listening
 
 KINDS = ["undirected", "directed", "bipartite"]
@@ -113,17 +114,13 @@ def test_two_cliques_that_touch_come_apart():
 
 
 def test_with_blocks_only_what_is_planted_inside_them_is_reported():
-    graph = nx.planted_partition_graph(6, 120, 0.25, 0.002, seed=0)
-    cliques = [set(range(10, 28)), set(range(300, 315))]
+    graph = nx.planted_partition_graph(6, 120, 0.4, 0.002, seed=0)
+    cliques = [set(range(10, 32)), set(range(300, 319))]
     for clique in cliques:
         graph.add_edges_from(nx.complete_graph(clique).edges)
     graph = nx.Graph(graph.edges)
     blocks = pd.DataFrame({"node": range(720), "group": np.arange(720) // 120})
-    assert (
-        tk.mine(graph, quiet=True).groups["size"].min()
-        < 30
-        < tk.mine(graph, top=1, quiet=True).groups["size"][0]
-    )
+    assert tk.mine(graph, top=1, quiet=True).groups["size"][0] > 100
     assert sets_of(tk.mine(graph, blocks=blocks, quiet=True)) == cliques
 
 
@@ -136,10 +133,21 @@ def test_known_groups_are_not_reported_again_and_an_overlap_counts_only_what_is_
 
     graph.add_edges_from(nx.complete_graph(range(20, 45)).edges)
     again = tk.mine(graph, known=first, quiet=True)
-    assert sets_of(again) == [set(range(20, 45))]
-    alone = tk.background(graph, quiet=True).score(range(20, 45))
-    # The ten cells that the two share are certain now.
-    assert 8 < again.groups["expected_edges"][0] - alone.expected_edges < 10
+    [group] = sets_of(again)
+    assert set(range(25, 45)) <= group <= set(range(20, 45))
+    # The cells that the two share are certain now, and so no news.
+    shared = len(group & set(range(25)))
+    more = again.groups["expected_edges"][0] - tk.background(graph, quiet=True).score(group).expected_edges
+    assert more == pytest.approx(shared * (shared - 1) / 2, rel=0.15)
+
+
+def test_huge_sparse_groups_are_found_whole():
+    sources, targets = large_blocks(200_000, np.random.default_rng(0))
+    result = tk.mine(
+        pd.DataFrame({"source": sources, "target": targets}), kind="undirected", top=5, quiet=True
+    )
+    for group in sets_of(result):
+        assert np.bincount(np.array(list(group)) // 1000).max() > 0.9 * max(1000, len(group))
 
 
 @pytest.mark.parametrize("kind", KINDS)

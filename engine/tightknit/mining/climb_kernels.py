@@ -19,6 +19,10 @@ from tightknit.runtime.streams import branch
 _HURRY_FROM = 48
 """From this size on, a scan also takes the moves that gain nearly as much as the best one."""
 _NEARLY = 0.7
+_HUGE_FROM = 512
+"""From this size on, one move hardly changes what the others gain, and a scan takes far more of them."""
+_ROUGHLY = 0.2
+_ANY_NUMBER = 1 << 30
 
 
 @inline
@@ -52,8 +56,8 @@ def _links_needed(terrain: Terrain, group: Group, bar: float) -> int:
 
 
 @leaf
-def _best_addition(terrain: Terrain, group: Group, bar: float, gain: float) -> tuple[int, float]:
-    """The outsider that passes `bar` by most. With a `gain`, add at once each one that gains that much."""
+def _best_addition(terrain: Terrain, group: Group, bar: float, gain: float, most: int) -> tuple[int, float]:
+    """The outsider that passes `bar` by most. Or add at once up to `most` that each gain `gain`."""
     totals = group.totals[0]
     best, best_cells, best_load = -1, 0, 0.0
     needed = _links_needed(terrain, group, bar)
@@ -74,9 +78,11 @@ def _best_addition(terrain: Terrain, group: Group, bar: float, gain: float) -> t
                 continue
         score = score_with(terrain.coding, group, 1, side, cells, links, load)
         totals.work += 6
-        if score > bar and gain > 0:
+        if score > bar and most:
             toggle(terrain, group, slot)
-            bar = score + gain
+            bar, most = score + gain, most - 1
+            if not most:
+                break
         elif score > bar:
             if best < 0 or links > group.links[best]:
                 needed = _links_needed(terrain, group, score)
@@ -111,21 +117,39 @@ def _best_removal(
 
 
 @leaf
-def _ascend(terrain: Terrain, group: Group, pinned: int, careful: bool, queue: Ints) -> None:
-    score = _score(terrain, group)
-    while True:
+def _ascend(terrain: Terrain, group: Group, pinned: int, careful: bool, limit: int, queue: Ints) -> None:
+    totals, score = group.totals[0], _score(terrain, group)
+    while totals.work <= limit:
         leaving, bar = _best_removal(terrain, group, _above(score), 0.0, pinned, careful, queue)
-        coming, bar = _best_addition(terrain, group, bar, 0.0)
+        coming, bar = _best_addition(terrain, group, bar, 0.0, np.int64(0))
         if coming < 0 and leaving < 0:
             return
         toggle(terrain, group, coming if coming >= 0 else leaving)
-        gain, score = max(_NEARLY * (bar - score), _above(bar) - bar), bar
-        if group.totals[0].size >= _HURRY_FROM:
-            if coming >= 0:
-                bar = _best_addition(terrain, group, score + gain, gain)[1]
-            else:
-                bar = _best_removal(terrain, group, score + gain, gain, pinned, careful, queue)[1]
+        huge = totals.size >= _HUGE_FROM
+        gain, score = max((_ROUGHLY if huge else _NEARLY) * (bar - score), _above(bar) - bar), bar
+        if totals.size >= _HURRY_FROM:
+            bar = score + gain
+            if huge or coming < 0:
+                bar = _best_removal(terrain, group, bar, gain, pinned, careful, queue)[1]
+            if huge or coming >= 0:
+                bar = _best_addition(terrain, group, bar, gain, np.int64(_ANY_NUMBER))[1]
             score = bar - gain
+
+
+@leaf
+def _grow(terrain: Terrain, group: Group, count: int, limit: int) -> None:
+    """Add the best `count` vertices whatever it costs, which can cross a valley that a climb would not."""
+    totals = group.totals[0]
+    goal = totals.size + count
+    while totals.size < goal and totals.work <= limit:
+        before = _score(terrain, group)
+        coming, score = _best_addition(terrain, group, -1.0, 0.0, np.int64(0))
+        if coming < 0:
+            return
+        toggle(terrain, group, coming)
+        if _HURRY_FROM <= totals.size < goal:
+            gain = score - before - (1 - _NEARLY) * abs(score - before)
+            _best_addition(terrain, group, score + gain, gain, min(totals.size // 8, goal - totals.size))
 
 
 @leaf
@@ -158,7 +182,9 @@ def _keep_one_component(terrain: Terrain, group: Group, pinned: int, queue: Ints
 
 
 @leaf
-def _climb(terrain: Terrain, group: Group, start: Ints, anchor: int, forced: int, queue: Ints) -> None:
+def _climb(
+    terrain: Terrain, group: Group, start: Ints, anchor: int, forced: int, limit: int, queue: Ints
+) -> None:
     clear(group)
     for vertex in start:
         slot = slot_for(group, vertex)
@@ -167,30 +193,32 @@ def _climb(terrain: Terrain, group: Group, start: Ints, anchor: int, forced: int
     pinned = np.int64(group.slot_of[anchor] - 1 if anchor >= 0 else -1)
     if terrain.coding.cliques:
         _peel_to_clique(terrain, group, pinned)
-    # Growing whatever it costs can cross a valley that single steps would not.
-    for _ in range(forced):
-        coming = _best_addition(terrain, group, -1.0, 0.0)[0]
-        if coming >= 0:
-            toggle(terrain, group, coming)
+    _grow(terrain, group, forced, limit)
     # Removals seldom split a group, so the check for that waits until one has.
     for attempt in range(2):
         careful = attempt == 1
-        if careful and not _keep_one_component(terrain, group, pinned, queue):
+        if careful and (
+            group.totals[0].work > limit or not _keep_one_component(terrain, group, pinned, queue)
+        ):
             return
-        _ascend(terrain, group, pinned, careful, queue)
+        _ascend(terrain, group, pinned, careful, limit, queue)
 
 
 @kernel
 def climb_each(
-    terrain: Terrain, group: Group, starts: Ints, bounds: Ints, anchors: Ints, forced: Ints, queue: Ints
+    terrain: Terrain, group: Group, starts: Ints, bounds: Ints, orders: Ints, queue: Ints
 ) -> tuple[Ints, Ints, Floats, Array]:
-    """Climb from each start. Return the ends' members, bounds, scores, and (hash, columns, edges, work)."""
-    count, totals = len(anchors), group.totals[0]
+    """Climb from each start under its order: (anchor, forced additions, limit on the work).
+
+    Return the ends' members, bounds, scores, and (hash, columns, edges, work).
+    """
+    count, totals = len(orders), group.totals[0]
     members, ends = np.empty(1024, np.int32), np.zeros(count + 1, np.int64)
     scores, facts = np.empty(count), np.empty((count, 4), np.int64)
     for each in range(count):
         totals.work = 0
-        _climb(terrain, group, starts[bounds[each] : bounds[each + 1]], anchors[each], forced[each], queue)
+        start = starts[bounds[each] : bounds[each + 1]]
+        _climb(terrain, group, start, orders[each, 0], orders[each, 1], orders[each, 2], queue)
         ends[each + 1] = ends[each] + totals.size
         if ends[each + 1] > len(members):
             larger = np.empty(2 * ends[each + 1], np.int32)

@@ -10,6 +10,7 @@ import numpy as np
 from tightknit.arrays import Array, Floats, Ints
 from tightknit.graph.adjacency import Adjacency
 from tightknit.maxent.cells import Absorbed, Fitted
+from tightknit.maxent.tally_kernels import kinds_of
 from tightknit.mining.climb_kernels import climb_each
 from tightknit.mining.group_kernels import Terrain, new_group
 from tightknit.mining.score import Coding, description_length, is_informative, log_p_bound
@@ -17,6 +18,10 @@ from tightknit.mining.seed_kernels import LARGEST, new_scratch, survey
 from tightknit.runtime.jit import python
 
 NO_ANCHOR = -1
+NO_LIMIT = 2**62
+UNFINISHED = -1
+_WORK_A_START = 2_000
+"""What a climb costs outside its kernel."""
 _NO_ROOM = np.empty(0, np.int32)
 
 
@@ -26,6 +31,8 @@ class Start(NamedTuple):
     """A vertex among them that must stay."""
     forced: int = 0
     """How many vertices to add first, whatever that costs."""
+    limit: int = NO_LIMIT
+    """The work after which the climb stops where it is."""
 
 
 class Peak(NamedTuple):
@@ -41,7 +48,7 @@ class Peak(NamedTuple):
     work: int
     """What the climb cost, in steps of a few nanoseconds. Unlike time, it is the same everywhere."""
     absorbed: int
-    """How many groups had been absorbed when it was climbed."""
+    """How many groups had been absorbed when it was climbed. `UNFINISHED`: no optimum, but where a limit hit."""
 
 
 @dataclass(eq=False)
@@ -54,6 +61,7 @@ class Ground:
     seeded_from: Adjacency
     """The edges whose cycles make the seeds: the graph's own, or only some of them."""
     _buffers: threading.local = field(default_factory=threading.local, init=False)
+    _peers: tuple[object, Ints] = field(default=(None, _NO_ROOM), init=False)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Ground, (self.adjacency, self.fitted, self.coding, self.seeded_from)
@@ -62,7 +70,7 @@ class Ground:
         edges, buffers = self.seeded_from, self._buffers
         if not hasattr(buffers, "scratch"):
             buffers.scratch, buffers.ranks = new_scratch(edges.vertices), _ranks(edges.degrees)
-        terrain = Terrain(edges.indptr, edges.indices(), self.fitted, absorbed, self.coding)
+        terrain = Terrain(edges.indptr, edges.indices(), self.fitted, absorbed, self.coding, _NO_ROOM)
         return survey(terrain, buffers.ranks, centres, buffers.scratch, seeds)
 
     def seeds(self, centres: Ints, absorbed: Absorbed) -> list[Ints]:
@@ -79,13 +87,13 @@ class Ground:
         if not hasattr(buffers, "group"):
             buffers.group = new_group(adjacency.vertices, len(self.fitted.multiplier))
             buffers.queue = np.empty(adjacency.vertices, np.int32)
+        peers = self._peer_sets(absorbed)
         members, ends, scores, facts = climb_each(
-            Terrain(adjacency.indptr, adjacency.indices(), self.fitted, absorbed, self.coding),
+            Terrain(adjacency.indptr, adjacency.indices(), self.fitted, absorbed, self.coding, peers),
             buffers.group,
             np.concatenate([start.vertices for start in starts], dtype=np.int32),
             np.cumsum([0, *(len(start.vertices) for start in starts)]),
-            np.array([start.anchor for start in starts], np.int64),
-            np.array([start.forced for start in starts], np.int64),
+            np.array([start[1:] for start in starts], np.int64),
             buffers.queue,
         )
         peaks: dict[int, Peak] = {}
@@ -98,9 +106,18 @@ class Ground:
                 nats = score * python(description_length)(self.coding, rows, columns)
                 if is_informative(nats, edges):
                     log_p = log_p_bound(adjacency, rows, columns, nats)
-                    anchor = starts[each].anchor
-                    peaks[key] = Peak(score, key, vertices, anchor, log_p, edges, work, len(absorbed.term))
-        return list(peaks.values()), int(facts[:, 3].sum())
+                    _, anchor, _, limit = starts[each]
+                    known = len(absorbed.term) if work <= limit else UNFINISHED
+                    peaks[key] = Peak(score, key, vertices, anchor, log_p, edges, work + _WORK_A_START, known)
+        return list(peaks.values()), int(facts[:, 3].sum()) + _WORK_A_START * len(starts)
+
+    def _peer_sets(self, absorbed: Absorbed) -> Ints:
+        version, sets = self._peers
+        if version != (now := (len(absorbed.vertex), absorbed.term.tobytes())):
+            kinds = kinds_of(self.fitted, absorbed, absorbed.vertex)
+            sets = np.unique(kinds, return_inverse=True)[1].astype(np.int32)
+            self._peers = now, sets
+        return sets
 
 
 def _ranks(degrees: Ints) -> Array:
@@ -116,8 +133,17 @@ def survey_task(centres: range | Ints, ground: Ground, absorbed: Absorbed) -> tu
     return ground.survey(centres, absorbed)[:2]
 
 
-def climb_seeds_task(centres: Ints, ground: Ground, absorbed: Absorbed) -> tuple[list[Peak], int]:
-    return ground.climb([Start(seed) for seed in ground.seeds(centres, absorbed)], absorbed)
+def climb_seeds_task(centres: Ints, ground: Ground, absorbed: Absorbed, limit: int) -> tuple[list[Peak], int]:
+    return ground.climb([Start(seed, limit=limit) for seed in ground.seeds(centres, absorbed)], absorbed)
+
+
+def snowball_task(
+    orders: Sequence[tuple[int, int]], ground: Ground, absorbed: Absorbed, limit: int
+) -> tuple[list[Peak], int]:
+    """Each order is a centre, and how many vertices its seed must grow by."""
+    seeds = ground.seeds(np.array([centre for centre, _ in orders], np.int32), absorbed)
+    starts = [Start(seed, forced=size, limit=limit) for seed, (_, size) in zip(seeds, orders, strict=True)]
+    return ground.climb(starts, absorbed)
 
 
 def climb_task(starts: Sequence[Start], ground: Ground, absorbed: Absorbed) -> tuple[list[Peak], int]:

@@ -2,7 +2,7 @@
 
 Members and their neighbours get consecutive slots, so that a step scans compact arrays. A vertex's *load*
 is the sum over its cells with the members of p, or of ln p when mining cliques. Loads are brought up to
-date only when asked for, from a log of moves, and vertices of one class share that work.
+date only when asked for, from a log of moves, and vertices that are alike share that work.
 """
 
 import math
@@ -36,6 +36,9 @@ class Terrain(NamedTuple):
     fitted: Fitted
     absorbed: Absorbed
     coding: Coding
+    peer_set: (
+        Ints  # for each absorbed membership, a number shared by vertices of one class in the same groups
+    )
 
 
 class Group(NamedTuple):
@@ -46,7 +49,7 @@ class Group(NamedTuple):
     detail: Array  # for each slot: its class, its side, its span of absorbed groups, a mark for searches
     members: Ints  # slots
     log: Ints  # a ring of the latest moves: the slot that came, or the complement of the one that went
-    accounts: Array  # for each slot, and then for each class: its load as of a count of moves
+    accounts: Array  # for each set of peers, and then for each class: its load as of a count of moves
     totals: Array  # one record
 
 
@@ -117,8 +120,9 @@ def share_of(terrain: Terrain, group: Group, slot: int) -> tuple[int, float]:
         group.place[slot] = OUTSIDE
         detail.kind, detail.side = terrain.fitted.vertex_class[vertex], 0 < rows <= vertex
         detail.first, detail.last = memberships(terrain.absorbed, vertex)
-        group.accounts[slot].moves = 0
-    account = slot if detail.first < detail.last else len(group.vertex) + detail.kind
+    account = (
+        terrain.peer_set[detail.first] if detail.first < detail.last else len(group.vertex) + detail.kind
+    )
     if group.accounts[account].moves != totals.moves:
         _catch_up(terrain, group, slot, account)
     load = group.accounts[account].load

@@ -14,10 +14,18 @@ from tightknit.mining.climbing import NO_ANCHOR, Ground, Peak, Start
 from tightknit.runtime.streams import generator
 
 _PARTS = 4
+_DOUBLED_FROM = 192
+"""A peak this large may be a ledge on a far larger one, so its first kick doubles it."""
 _RIVAL_FROM = 0.75
 """A peak that scores this much of the best one may hide a part that scores more."""
 _AHEAD_TO = 0.68
 """Lower peaks then come along, which makes for fewer rounds, each with work for more workers."""
+_PEAKS_AT_FIRST = 200
+_PEAKS_A_GROUP = 6
+"""The work that rivals may take, in peaks' worth: at first, and for each group reported.
+
+The best peak may run up as much again in debt.
+"""
 
 
 class Polish(NamedTuple):
@@ -36,22 +44,29 @@ class Polisher:
 
     def __init__(self, vertices: int, seed: int, work_a_peak: float) -> None:
         self._seed, self._work_a_peak = seed, work_a_peak
+        self._credit = _PEAKS_AT_FIRST * work_a_peak
         self._waiting: list[tuple[float, int, int, Peak]] = []
         self._kicked: set[tuple[int, float]] = set()
+        self._largest_best = 0
         self._size_around = np.zeros(vertices, np.int32)
         """For each vertex, the size of the last polished peak that holds it."""
 
     def offer(self, peak: Peak) -> None:
         heapq.heappush(self._waiting, (-peak.score, peak.key, peak.absorbed, peak))
 
-    def forget(self, vertices: Ints) -> None:
-        self._size_around[vertices] = 0
+    def moved_on(self, vertices: Ints) -> None:
+        """These vertices' group was absorbed."""
+        self._credit += _PEAKS_A_GROUP * self._work_a_peak
+        self._size_around[vertices] = self._largest_best = 0
+
+    def spent(self, work: int) -> None:
+        self._credit -= work
 
     def due(self, best: Peak, is_stale: Callable[[Peak], bool]) -> list[Polish]:
         """What is left to do before `best` may be reported."""
-        due = []
+        due, credit = [], self._credit
         if self._waiting and -self._waiting[0][0] >= _RIVAL_FROM * best.score:
-            while self._waiting and -self._waiting[0][0] >= _AHEAD_TO * best.score:
+            while credit > 0 and self._waiting and -self._waiting[0][0] >= _AHEAD_TO * best.score:
                 peak = heapq.heappop(self._waiting)[-1]
                 around = self._size_around[peak.vertices]
                 # Peaks come in flocks that differ by a few vertices. One stands for all.
@@ -60,15 +75,20 @@ class Polisher:
                     # A peak apart from all better ones will be the best in its turn, as it is now.
                     apart = np.count_nonzero(around) < 2
                     due.append(Polish(peak, _PARTS, self._kicks(peak) if apart else 0, self._seed))
-        if kicks := self._kicks(best):
-            due.append(Polish(best, 0, kicks, self._seed))
+                    credit -= due[-1].work
+        solvent = self._credit > -_PEAKS_AT_FIRST * self._work_a_peak
+        outgrown = len(best.vertices) >= max(_DOUBLED_FROM, 1.3 * self._largest_best)
+        if (solvent or outgrown) and (kicks := self._kicks(best)):
+            due.append(Polish(best, 0, kicks if solvent else 1, self._seed))
+            self._largest_best = max(self._largest_best, len(best.vertices))
         return due
 
     def _kicks(self, peak: Peak) -> int:
         if (peak.key, round(peak.score, 9)) in self._kicked:
             return 0
         self._kicked.add((peak.key, round(peak.score, 9)))
-        return int(np.clip(self._work_a_peak / peak.work, 4, 64))
+        least = 4 if peak.work < 16 * self._work_a_peak else 1
+        return int(np.clip(self._work_a_peak / peak.work, least, 64))
 
 
 def polish_task(polishes: Sequence[Polish], ground: Ground, absorbed: Absorbed) -> tuple[list[Peak], int]:
@@ -101,4 +121,7 @@ def _kicks(peak: Peak, count: int, seed: int) -> Iterator[tuple[Ints, int]]:
     size, rng = len(peak.vertices), generator(seed, peak.key % 2**63)
     for kick in range(count):
         kept = peak.vertices[rng.random(size) < (1.0, 0.5, 0.8, 0.25)[kick % 4]]
+        if kick == 0 and size >= _DOUBLED_FROM:
+            yield kept, size
+            continue
         yield kept, int(rng.integers(2, 4 + min(size, 64))) if kick % 2 == 0 else 0

@@ -21,6 +21,10 @@ class Pool:
         """Spare the seeds within a known peak that promise no more than it has."""
         self._explained[vertices] = np.maximum(self._explained[vertices], 1.1 * score)
 
+    def explains(self, vertices: Ints, score: float) -> bool:
+        """Whether most of these vertices lie in known peaks that have this score or more."""
+        return bool(np.mean(self._explained[vertices] >= score) > 0.5)
+
     def renew(self, centres: Ints, promise: Floats, family: Ints) -> None:
         """Queue these centres again, as surveyed under a new background."""
         kept = self._waiting[~np.isin(self._waiting, centres, kind="table")]
@@ -28,11 +32,12 @@ class Pool:
         again = self._sorted(centres[promise > 0])
         self._waiting = np.insert(kept, np.searchsorted(-self._promise[kept], -self._promise[again]), again)
 
-    def take(self, count: int, least_promise: float) -> Ints:
+    def take(self, count: int, least_promise: float, apart_from: Ints | None = None) -> Ints:
         """Up to `count` centres, of different families, so that they seldom climb the same peak."""
-        ahead = self._ahead(count * _LOOK_AHEAD)
-        ahead = ahead[self._promise[ahead] >= least_promise]
-        chosen = np.sort(np.unique(self._family[ahead], return_index=True)[1])[:count]
+        ahead = self._ahead(count * _LOOK_AHEAD if apart_from is None else _WINDOW // 8)
+        fit = self._promise[ahead] >= least_promise
+        places = np.flatnonzero(fit if apart_from is None else fit & ~np.isin(ahead, apart_from))
+        chosen = places[np.sort(np.unique(self._family[ahead[places]], return_index=True)[1])[:count]]
         self._waiting = np.delete(self._waiting, chosen)
         return ahead[chosen]
 
