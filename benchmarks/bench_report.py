@@ -68,12 +68,12 @@ def bench_mine_changes(scratch, nodes=MILLION):
         members = result.members[result.members["group"].isin(changes.get(change, []))]
         return len(changes.get(change, [])) == 1 and recovery(members, [planted])[0] > 0.9
 
-    lasting = set(before.groups["group"]) & set(after.groups["group"])
+    rest_last = len(set(before.groups["group"]) ^ set(after.groups["group"])) == 2
     yield Row(
         "`mine --previous`, 1M nodes: 1% of edges changed, one group planted and one removed",
-        "those two are new and dissolved; 99 keep their ids",
+        "those two are new and dissolved; the rest keep their ids",
         ", ".join(f"{len(groups)} {change}" for change, groups in changes.items()),
-        are(after, "new", truth[1]) and are(before, "dissolved", truth[0]) and len(lasting) == 99,
+        are(after, "new", truth[1]) and are(before, "dissolved", truth[0]) and rest_last,
     )
     yield Row(
         "The same, against the first run", "", f"{seconds['after']:.1f} s against {seconds['before']:.1f} s"

@@ -62,7 +62,8 @@ def _ranking(roster: Roster, ax: Any) -> Any:
     leaders = (", ".join(clipped(name, 14) for name in roster.leaders(at, 0, 2)) for at in range(len(groups)))
     labels = [f"{group}: {some}, …" for group, some in zip(roster.ids, leaders, strict=False)]
     ax.set_yticks(places, labels, parse_math=False)
-    ax.set(xlabel="edges", ylabel="group", title=f"The best {len(groups)} of {len(roster.ids):,} groups")
+    part = f" ({_BARS} of {len(roster.ids):,})" if len(roster.ids) > _BARS else ""
+    ax.set(xlabel="edges", ylabel="group", title=f"Edges inside the best groups{part}")
     ax.invert_yaxis()
     ax.legend(frameon=False)
     return ax

@@ -1,5 +1,6 @@
 """A result as one self-contained page."""
 
+import re
 from base64 import b64encode
 from hashlib import sha256
 from pathlib import Path
@@ -28,7 +29,7 @@ def opening(record: Record, body: Body) -> list[tuple[str, str]]:
     """What was read, assumed and found, in plain sentences."""
     summary = record.findings.summary
     parts = [("Changed", in_words(summary["changes"]))] if "changes" in summary else []
-    read = record.graph.reading["summary"].removeprefix("Read ")
+    read = re.sub("^the ", "The ", record.graph.reading["summary"].removeprefix("Read "))
     parts += [("Read", read), ("Assumed", body.assumed), ("Found", body.found)]
     if notes := [note for note in summary.get("notes", ()) if note not in body.found]:
         parts.append(("Note", " ".join(clipped(note, _SENTENCE_CHARACTERS) for note in notes)))

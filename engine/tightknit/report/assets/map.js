@@ -47,7 +47,8 @@ function drawMap(width) {
   const scales = [width, height].map((extent, axis) => {
     const values = laid.map((point) => point[axis]);
     const [low, high] = [Math.min(...values), Math.max(...values)];
-    return (value) => 22 + ((extent - 44) * (value - low)) / (high - low || 1);
+    const margin = axis ? 22 : Math.max(22, extent / 14);
+    return (value) => margin + ((extent - 2 * margin) * (value - low)) / (high - low || 1);
   });
   const points = laid.map(([x, y]) => [scales[0](x), scales[1](y)]);
   const largest = Math.max(...degrees);
