@@ -11,6 +11,10 @@ from tightknit.models.blocks.score_kernels import Law
 from tightknit.runtime.mapreduce import Runtime
 
 
+LABEL = np.uint16
+"""Small labels keep those of a million vertices in the cache. Far fewer groups would fill the memory."""
+
+
 class Priors(NamedTuple):
     """The hyperparameters. `c` and `alpha` have an entry for each side."""
 
@@ -39,7 +43,7 @@ class Blocks:
     counts: Counts
     runtime: Runtime
     groups: Ints
-    """int32, for each vertex. Each side numbers its groups from 0, and none is empty."""
+    """For each vertex. Each side numbers its groups from 0, and none is empty."""
     sizes: list[Floats] = field(init=False)
     table: Floats = field(init=False)
     """The counts by block. Moves of single vertices leave it behind, until `recount`."""
@@ -47,7 +51,7 @@ class Blocks:
     """What the edges and missing cells add to the log-likelihood of the counts' source."""
 
     def __post_init__(self) -> None:
-        self.groups = self.groups.astype(np.int32)
+        self.groups = self.groups.astype(LABEL)
         self.recount()
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tightknit.arrays import Floats, Ints
-from tightknit.models.blocks.blocks import Blocks
+from tightknit.models.blocks.blocks import LABEL, Blocks
 from tightknit.models.blocks.counts import Counts, Source
 from tightknit.models.blocks.merging import merge_greedily
 from tightknit.models.blocks.parameters import mean_b
@@ -26,7 +26,7 @@ def consensus(draws: Sequence[BlockDraw], data: Observed, runtime: Runtime, pois
     voted = [_vote(each, _most_typical(each)) for each in labels]
     if poisson:
         last = draws[-1]
-        source = Source(last.groups, last.weights, last.rates.astype(np.float64), np.uint64(0))
+        source = Source(last.groups.astype(LABEL), last.weights, last.rates.astype(np.float64), np.uint64(0))
         blocks = Blocks(Counts(data, source), runtime, np.concatenate([groups for groups, _ in voted]))
         law = Law(True, len(sides) == 1, 1.0, mean_b(data), 0.0, 1.0)
         merge_greedily(blocks, [law] * len(sides), by_activity=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.runtime.jit import inline, kernel, leaf
+from tightknit.runtime.prefetch import prefetch
 from tightknit.runtime.streams import uniform
 
 
@@ -24,6 +25,30 @@ class Lists(NamedTuple):
     stops: Ints
     neighbours: Ints
     counts: Ints
+
+
+@inline
+def ahead(lists: Lists, entry: int) -> int:
+    """A neighbour that comes soon, for prefetching."""
+    return int(lists.neighbours[np.uint64(min(np.int64(entry) + 24, len(lists.neighbours) - 1))])
+
+
+@kernel
+def compact(lists: Lists) -> Lists:
+    """The same lists end to end, so that `ahead` holds. Their counts are all 1."""
+    size = len(lists.vertices)
+    bounds = np.zeros(size + 1, np.int64)
+    for row in range(size):
+        bounds[row + 1] = bounds[row] + lists.stops[row] - lists.starts[row]
+    neighbours = np.empty(bounds[size], np.int32)
+    for row in range(size):
+        soon = lists.starts[min(row + 8, size - 1)]
+        prefetch(lists.neighbours, soon)
+        prefetch(lists.neighbours, soon + 16)
+        to, start = np.uint64(bounds[row]), np.uint64(lists.starts[row])
+        for step in range(np.uint64(bounds[row + 1] - bounds[row])):
+            neighbours[to + step] = lists.neighbours[start + step]
+    return Lists(lists.vertices, bounds[:-1], bounds[1:], neighbours, lists.counts)
 
 
 @kernel
@@ -50,10 +75,12 @@ def draw_counts(
     for row in range(size):
         i = edges.vertices[row]
         own, weight = groups[i], np.float64(weights[i]) if poisson else 1.0
-        for entry in range(edges.starts[row], edges.stops[row]):
-            j = edges.neighbours[entry]
-            rate, count = rates[own, np.uint32(groups[np.uint32(j)])], 1
+        for entry in range(np.uint64(edges.starts[row]), np.uint64(edges.stops[row])):
+            j, soon = edges.neighbours[entry], ahead(edges, entry)
+            prefetch(groups, soon)
+            rate, count = rates[own, groups[np.uint32(j)]], 1
             if poisson:
+                prefetch(weights, soon)
                 rate *= weight * weights[np.uint32(j)]
                 odds = _expm1(min(rate, 30.0))
                 chance = uniform(key, _cell(i, j))
@@ -66,7 +93,7 @@ def draw_counts(
                 product *= rate / (1.0 - rate)
             if not 1e-150 < product < 1e150:
                 fit, product = fit + math.log(product), 1.0
-            neighbours[filled], counts[filled] = j, count
+            neighbours[np.uint64(filled)], counts[np.uint64(filled)] = j, count
             filled += 1
         stop = missing.stops[row]
         for entry in range(missing.starts[row], stop + (len(diagonal) > 0)):
@@ -93,8 +120,8 @@ def tally(lists: Lists, groups: Ints, table: Floats) -> None:
     for row in range(len(lists.vertices)):
         own = groups[lists.vertices[row]]
         for entry in range(np.uint64(lists.starts[row]), np.uint64(lists.stops[row])):
-            other = groups[np.uint32(lists.neighbours[entry])]
-            table[own, np.uint32(other)] += lists.counts[entry] if counted else 1
+            prefetch(groups, ahead(lists, entry))
+            table[own, groups[np.uint32(lists.neighbours[entry])]] += lists.counts[entry] if counted else 1
 
 
 @inline
@@ -104,9 +131,11 @@ def _cell(i: int, j: int) -> int:
 
 @inline
 def _expm1(x: float) -> float:
-    if x > 0.05:
-        return math.expm1(x)
-    return x + x * x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120))))
+    if x > 0.5:
+        return math.exp(x) - 1.0
+    square = x * x
+    tail = 1 / 120 + x * (1 / 720) + square * (1 / 5040 + x * (1 / 40320))
+    return x + square * (1 / 2 + x * (1 / 6) + square * (1 / 24 + x * tail))
 
 
 @inline

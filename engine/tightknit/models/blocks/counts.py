@@ -7,7 +7,7 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.graph.adjacency import Adjacency
-from tightknit.models.blocks.count_kernels import Lists, draw_counts, tally
+from tightknit.models.blocks.count_kernels import Lists, compact, draw_counts, tally
 from tightknit.models.sampler import Observed
 from tightknit.runtime.mapreduce import Runtime
 
@@ -68,6 +68,7 @@ class Counts:
     def _draw(self, partition: range, vertices: Ints) -> tuple[Lists, float]:
         adjacency, source = self.data.edges, self.source
         edges = listed(adjacency, partition, vertices)
+        edges = edges if len(vertices) == len(partition) else compact(edges)
         if source is None:
             return edges, 0.0
         is_column = partition.start >= adjacency.shape[0]

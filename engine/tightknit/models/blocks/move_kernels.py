@@ -16,9 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tightknit.arrays import Floats, Ints
-from tightknit.models.blocks.count_kernels import Lists
+from tightknit.models.blocks.count_kernels import Lists, ahead
 from tightknit.models.blocks.score_kernels import Law, relevance_score
 from tightknit.runtime.jit import inline, leaf, vector_kernel
+from tightknit.runtime.prefetch import prefetch
 from tightknit.runtime.streams import uniform
 
 LANES = 32
@@ -63,14 +64,15 @@ def propose(
     counted, links, mean_ends = len(lists.counts) > 0, terms.links, totals.ends.sum() / count + 1.0
     for row in range(len(lists.vertices)):
         i = lists.vertices[row]
-        own, distinct, total, loop = groups[i], 0, 0, 0
+        own, distinct, total, loop = int(groups[i]), 0, 0, 0
         for entry in range(np.uint64(lists.starts[row]), np.uint64(lists.stops[row])):
             j, times = lists.neighbours[entry], lists.counts[entry] if counted else 1
+            prefetch(groups, ahead(lists, entry))
             total += times
             if j == i:
                 loop = times // 2
             else:
-                other = np.uint32(groups[np.uint32(j)])
+                other = groups[np.uint32(j)]
                 seen[np.uint32(distinct)] = other
                 distinct += profile[other] == 0
                 profile[other] += times

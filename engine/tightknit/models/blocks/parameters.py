@@ -106,12 +106,25 @@ def draw_rates(priors: Priors, counts: Floats, cells: Floats, rng: np.random.Gen
 
 def draw_weights(priors: Priors, blocks: Blocks, ends: list[Ints], rng: np.random.Generator | None) -> Floats:
     """R-IB's relevances, as float32. Without `rng`, their conditional means. IRM has none."""
-    weights = [np.empty(0)]
+    weights, adjacency = [np.empty(0, np.float32)], blocks.counts.data.edges
     for side in blocks.sides if priors.poisson else ():
-        raw, labels = priors.c[side] + ends[side], blocks.labels(side)
-        raw = raw if rng is None else np.maximum(rng.standard_gamma(raw), _LEAST)
-        weights.append(raw * (blocks.sizes[side] / np.bincount(labels, raw)).take(labels))
+        c, partitions, labels = priors.c[side], adjacency.partitions(side), blocks.labels(side)
+        if rng is None:
+            raw = c + ends[side]
+        elif len(partitions) == 1:
+            raw = _gammas((rng, ends[side]), c)
+        else:
+            pieces = np.split(ends[side], [part.start - partitions[0].start for part in partitions[1:]])
+            seeds = rng.integers(1 << 63, size=len(pieces)).tolist()
+            raw = np.concatenate(blocks.runtime.map(_gammas, zip(seeds, pieces, strict=True), c))
+        scales = blocks.sizes[side] / np.bincount(labels, raw)
+        weights.append(raw * scales.astype(np.float32).take(labels))
     return np.concatenate(weights, dtype=np.float32)
+
+
+def _gammas(item: tuple[int | np.random.Generator, Ints], c: float) -> Floats:
+    seed, ends = item
+    return np.maximum(np.random.default_rng(seed).standard_gamma(c + ends), _LEAST).astype(np.float32)
 
 
 def _side_summary(blocks: Blocks, side: int, ends: Ints) -> tuple[Floats, Floats, Floats, Floats]:

@@ -26,7 +26,7 @@ class BlockDraw:
 
     @classmethod
     def of(cls, draw: Draw) -> "BlockDraw":
-        groups = draw["groups"]
+        groups = draw["groups"].astype(np.int32)
         weights = draw["weights"] if "weights" in draw else np.ones(len(groups), np.float32)
         floor = float(draw["floor"][0]) if "floor" in draw else 0.0
         return cls(groups, weights, draw["rates"].reshape(draw["shape"]), floor)

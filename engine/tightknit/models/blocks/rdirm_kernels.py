@@ -41,7 +41,7 @@ def move_rows(
         for first in range(0, values.shape[1], _FACTORS_AT_ONCE):
             for j in range(first, min(first + _FACTORS_AT_ONCE, values.shape[1])):
                 if values[i, j] >= 0:
-                    slope, other = relevance[i] * facing_relevance[j], np.uint32(facing_groups[j])
+                    slope, other = relevance[i] * facing_relevance[j], facing_groups[j]
                     base = (1.0 - slope) * noise
                     if values[i, j] == 0:
                         base, slope = 1.0 - base, -slope
@@ -108,4 +108,4 @@ def tally_foreground(states: Ints, offset: int, groups: Ints, table: Floats) -> 
     """Add each cell to `table`, by state and block."""
     for i in range(states.shape[0]):
         for column in range(0 if offset else i + 1, states.shape[1]):
-            table[np.uint8(states[i, column]), groups[i], np.uint32(groups[offset + column])] += 1.0
+            table[np.uint8(states[i, column]), groups[i], groups[offset + column]] += 1.0

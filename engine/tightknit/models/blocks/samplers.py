@@ -42,9 +42,12 @@ class BlockSampler(Sampler):
     @classmethod
     def effort(cls, data: Observed, warm: bool) -> Effort:
         work = data.edges.edges + data.missing.edges // 4 + data.edges.vertices
-        sweeps = int(np.clip(6e7 / work, 24, 600))
-        draws = int(np.clip(1.2e7 / data.edges.vertices, 8, 200))
-        return Effort(sweeps, 4 if data.small else 1, draws)
+        draws = int(np.clip(4e6 / data.edges.vertices, 10, 200))
+        if data.small:
+            # Chains settle on different fits, so several short ones predict better than one long one.
+            return Effort(int(np.clip(1e7 / work, 100, 500)), 8 if work > 20_000 else 4, draws)
+        sweeps = int(np.clip(1e8 / work, 60, 300))
+        return Effort(sweeps // 5 if warm else sweeps, 1, draws, burn_in_share=1 / 3)
 
     def start(self, chain: Chain, groups: Ints | None) -> State:
         rng = generator(*chain)

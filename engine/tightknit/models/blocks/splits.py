@@ -35,7 +35,7 @@ def split_and_merge(blocks: Blocks, priors: Priors, rng: np.random.Generator) ->
 
 def _hopeful(blocks: Blocks, side: int, law: Law, anchors: Ints, margins: Floats, limits: Floats) -> Ints:
     """The attempts worth dealing. A merge's odds are at most its gain, which the table alone gives."""
-    pairs, sizes, table = blocks.labels(side)[anchors], blocks.sizes[side], blocks.rows(side)
+    pairs, sizes, table = blocks.labels(side)[anchors].astype(np.int32), blocks.sizes[side], blocks.rows(side)
     shares = np.where(pairs[:, :1] == pairs[:, 1:], 0.5, 1.0)
     small = (sizes[pairs] * shares).sum(axis=1) <= limits
     small &= (table.sum(axis=1)[pairs] * shares).sum(axis=1) <= _MOST_GATHERED

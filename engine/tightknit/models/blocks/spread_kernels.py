@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from tightknit.arrays import Floats, Ints
-from tightknit.models.blocks.count_kernels import Lists
+from tightknit.models.blocks.count_kernels import Lists, ahead
 from tightknit.runtime.jit import kernel
+from tightknit.runtime.prefetch import prefetch
 from tightknit.runtime.streams import branch
 
 LEAST_WEIGHT = 16
@@ -24,6 +25,7 @@ def vote(lists: Lists, ballots: Ints, shares: Floats, heat: float, key: np.uint6
     for row in range(len(lists.vertices)):
         distinct, total, degree = np.uint64(0), np.float32(0.0), lists.stops[row] - lists.starts[row]
         for entry in range(np.uint64(lists.starts[row]), np.uint64(lists.stops[row])):
+            prefetch(ballots, ahead(lists, entry))
             ballot = ballots[np.uint32(lists.neighbours[entry])]
             label, weight = np.uint32(ballot >> 8), np.float32(np.uint8(ballot))
             seen[distinct] = label
