@@ -14,7 +14,7 @@ from tightknit.graph.graph import GraphData
 from tightknit.graph.names import Names
 from tightknit.readers import limits
 from tightknit.readers.account import Account
-from tightknit.readers.kinds import check_spelling, judge_kind
+from tightknit.readers.kinds import check_count_line, check_spelling, judge_kind
 from tightknit.readers.labels import with_listed_labels
 from tightknit.readers.layout import is_header
 from tightknit.readers.listing import Declared, Listing
@@ -27,8 +27,8 @@ from tightknit.runtime.progress import stage
 from tightknit.runtime.threads import SERIAL
 from tightknit.storage.columns import to_arrow
 
-ROWS_IN_MEMORY = 1 << 24
-"""Beyond this many rows, pieces and runs wait in the scratch folder."""
+BYTES_IN_MEMORY = 3 << 28
+"""Beyond about this much, pieces and runs wait in the scratch folder."""
 
 _PARTS_A_SLOT = 4
 
@@ -59,6 +59,8 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
 
     census = take_census(pieces, account.first.typed, runtime, shelf)
     declared = account.declared()
+    if options.header is None and not account.first.named and not account.first.typed:
+        check_count_line(account.first.sample, account.counts["rows"], census, account.origin)
     if (options.kind or declared) != "bipartite" and (options.kind or declared or all(account.end_names)):
         check_spelling(census, account.origin)
     kind = _kind(declared, account, census, pieces)
@@ -98,7 +100,11 @@ def _load(work: Iterator[object], runtime: Runtime) -> tuple[list[Piece], Runtim
 
 
 def _shelf(runtime: Runtime, pieces: list[Piece]) -> Shelf:
-    spill = runtime.remote or (runtime is not SERIAL and sum(map(len, pieces)) > ROWS_IN_MEMORY)
+    # Each row will be two keys of a run.
+    needed = sum(
+        16 * len(piece) + (4 * len(piece.ends) if piece.ids is None else piece.ids.nbytes) for piece in pieces
+    )
+    spill = runtime.remote or (runtime is not SERIAL and needed > BYTES_IN_MEMORY)
     return Shelf(runtime.scratch if spill else None)
 
 
@@ -117,8 +123,9 @@ def _first_row_is_header(account: Account, pieces: list[Piece], runtime: Runtime
     cells = [account.first.first_row[0][end] for end in account.plan.ends]
     found = runtime.map(mentions, pieces, cells)
     recurring = [any(answer[place] for answer in found) for place in (0, 1)]
-    header = len(account.first_rows) > 1 or is_header(
-        cells, recurring, account.origin, "Pass --header or --no-header."
+    in_each_part = len(account.first_rows) > 1 and not any(recurring)
+    header = in_each_part or is_header(
+        cells, recurring, account.first.sample, account.origin, "Pass --header or --no-header."
     )
     if header:
         account.first.columns = account.first.first_row[0]

@@ -55,7 +55,10 @@ class Comparison:
         if not value and self.operator == "==":
             return is_blank(_text(cells))
         if _DATE.fullmatch(value) or pa.types.is_temporal(cells.type):
-            times, (first, last) = read_times(cells, options.time_format, locate), moment(value, "--where")
+            times, (first, last) = (
+                read_times(cells, options.time_format, locate),
+                moment(value, "--where", options.time_format),
+            )
             return np.asarray(compare(times, np.clip(times, first, last)) & (times != NO_TIME))
         if _NUMBER.fullmatch(value) and not (self.quoted and is_text(cells.type)):
             number = int(value) if value.lstrip("+-").isdigit() and len(value) < 20 else float(value)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from tightknit.errors import InputError
 from tightknit.readers import limits
@@ -81,8 +82,8 @@ def flatten_attributes(text: str) -> str:
 
 def find_dialect(lines: Sequence[str], separator: str | None, quotes: bool) -> Dialect:
     """Judge the separator from the first lines."""
-    filled = [line for line in lines if line.strip()]
-    data = ([line for line in filled if not is_comment(line)] or filled)[:200]
+    data = list(islice((line for line in lines if line.strip() and not is_comment(line)), 200))
+    data = data or [line for line in lines[:200] if line.strip()]
     attributes = bool(data) and all(re.search(r"[ \t,;]\{('.*)?\}$", line) for line in data)
     if attributes:
         data = [flatten_attributes(line) for line in data]

@@ -1,4 +1,4 @@
-"""The kind of a graph that neither its format nor the user has declared."""
+"""What only all ids together can tell: the kind of an undeclared graph, and some ways to misread it."""
 
 import numpy as np
 import pyarrow as pa
@@ -77,4 +77,19 @@ def check_spelling(census: Census, origin: str) -> None:
             raise InputError(
                 f"One column of {origin} has ids like {whole[0]} and the other like {other[0]}, so no id would meet "
                 "its twin. Write both columns as integers."
+            )
+
+
+def check_count_line(sample: list[list[str]], rows: int, census: Census, origin: str) -> None:
+    """Refuse a first row that could be the numbers of nodes and of edges, as many programs write them."""
+    first = sample[0] if sample else []
+    if rows < 4 or not first or first[-1] != str(rows - 1) or len(set(first[:-1])) != 1 or len(first) > 3:
+        return
+    ids = census.side(None)[0]
+    if pa.types.is_integer(ids.type) and first[0].lstrip("-").isdigit():
+        nodes, numbers = int(first[0]), to_numpy(ids)
+        if nodes <= 2 * len(numbers) and ((numbers <= nodes) | (numbers == rows - 1)).all():
+            raise InputError(
+                f"The first row of {origin} ({', '.join(first)}) could be an edge, or the counts of nodes and "
+                "edges. Pass --header to skip it, or --no-header."
             )

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
@@ -15,10 +15,12 @@ from tightknit.readers.options import ReadOptions
 from tightknit.readers.values import is_number, is_unknown
 
 Cells = list[str]
+Record = tuple[int, Cells]
 Verdict = Literal["header", "data", "doubtful"]
 
 _SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
+_SHEET_ERROR = re.compile(r"#([A-Z/0]+[!?]|N/A)")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ def find_layout(
         if options.comments is False or not is_comment(lines[line - 1])
     ]
     if not rows:
-        return Layout([], 1, [[]]) if not numbered else _without_header(numbered, [], [], options, origin)
+        if numbered and options.comments is None:
+            _check_remarks(numbered, len(numbered[-1][1]), [], origin)
+        return Layout([], 1, [])
     body = [cells for _, cells in rows[min(_TITLE_ROWS, len(rows) // 2) :]]
     width = max(Counter(map(len, body)).items(), key=lambda pair: pair[::-1])[0]
     if width > limits.COLUMNS:
@@ -59,13 +63,12 @@ def find_layout(
     commented = _commented_header(remarks[-1][1], dialect, [first, *below], options) if remarks else None
     if commented and (verdict != "header" or (options.header and not usual_ends(first))) and not titles:
         return Layout(commented, line, [first, *below], remarks[-1][1])
+    if verdict != "header" and options.comments is None:
+        _check_remarks(remarks, width, [first, *below], origin)
     if verdict == "data":
-        return replace(
-            _without_header(remarks, rows[titles:], [first, *below], options, origin), titles=titles
-        )
+        return Layout([""] * width, line, [first, *below], titles=titles)
     after = next((number for number, _ in numbered if number > line), line + 1 + "".join(first).count("\n"))
     if verdict == "doubtful":
-        _without_header(remarks, rows[titles:], [first], options, origin)
         return Layout([""] * len(first), after, below, doubtful=first, titles=titles)
     # R leaves out the name of the column of row names.
     short = (
@@ -75,10 +78,8 @@ def find_layout(
     return Layout([""] * short + columns, after, below, first, titles=titles)
 
 
-def _first_records(
-    lines: Sequence[str], dialect: Dialect, origin: str, whole: bool
-) -> list[tuple[int, Cells]]:
-    found: list[tuple[int, Cells]] = []
+def _first_records(lines: Sequence[str], dialect: Dialect, origin: str, whole: bool) -> list[Record]:
+    found: list[Record] = []
     comments = next((place for place, line in enumerate(lines) if line.strip() and not is_comment(line)), 0)
     try:
         found += islice(dialect.records(lines, 1, origin), comments + _SAMPLE_ROWS)
@@ -89,19 +90,13 @@ def _first_records(
     return found
 
 
-def _without_header(
-    remarks: list[tuple[int, Cells]],
-    rows: list[tuple[int, Cells]],
-    sample: list[Cells],
-    options: ReadOptions,
-    origin: str,
-) -> Layout:
-    width = len(sample[0]) if sample else len(remarks[-1][1])
-    for line, cells in remarks if options.comments is None else ():
-        numeric = bool(sample) and all(is_number(row[0]) for row in sample)
-        if is_like_edge(cells, width) and cells[0][1:2] not in ("", " ", "%", "#") and not numeric:
+def _check_remarks(remarks: list[Record], width: int, rows: list[Cells], origin: str) -> None:
+    """Above rows without a header, a line like '#python,#java' may be the first edge."""
+    numeric = bool(rows) and all(is_number(row[0]) for row in rows)
+    for line, cells in remarks:
+        glued = cells[0][1:2] not in ("", " ", "%", "#")
+        if glued and is_like_edge(cells, width) and (not numeric or _SHEET_ERROR.fullmatch(cells[0])):
             raise comment_or_edge(origin, line)
-    return Layout([""] * width if rows else [], rows[0][0] if rows else 1, sample)
 
 
 def is_like_edge(cells: Cells, width: int) -> bool:
@@ -186,14 +181,19 @@ def judge_first_row(first: Cells, below: list[Cells], options: ReadOptions) -> V
         return "header" if options.header else "data"
     if _surely_header(first, below, options) or (options.matrix and not is_number(first[0])):
         return "header"
-    if not first[0] and len(first) > 2 and all(first[1:]):
+    # The corner of a matrix, or of a table that was saved with its row numbers.
+    distinct = len({row[0] for row in below}) == len(below)
+    if not first[0] and sum(map(bool, first)) > 1 and (distinct or not any(map(is_number, first))):
         return "header"
     agrees = any(is_number(first[place]) for place in _numeric_columns(first, below))
     if _contrasts(first, below):
-        return "header" if not agrees or named_like(first, WEIGHTS) is not None else "doubtful"
+        like_ids = agrees or any(
+            is_number(cell) or any(cell in row[:2] for row in below if row != first) for cell in first[:2]
+        )
+        return "doubtful" if like_ids and named_like(first, WEIGHTS) is None else "header"
     if below and all(len(row) == len(first) + 1 for row in below) and not agrees:
         return "header"
-    if agrees or any(map(is_number, first[:2])) or not all(first[:2]):
+    if agrees or any(map(is_number, first[:2])) or len(first) < 2 or not all(first[:2]):
         return "data"
     if all(map(is_thing, first[:2])) or usual_ends(first):
         return "doubtful"
@@ -206,14 +206,22 @@ def judge_first_row(first: Cells, below: list[Cells], options: ReadOptions) -> V
     )
 
 
-def is_header(cells: Cells, recurring: Sequence[bool], origin: str, cure: str) -> bool:
+def is_header(cells: Cells, recurring: Sequence[bool], below: list[Cells], origin: str, cure: str) -> bool:
     """Settle a doubtful first row, given which of its two ids recur below."""
-    things = all(map(is_thing, cells))
-    if all(recurring) or (any(recurring) and not things):
+    if all(recurring) or (any(recurring) and not all(map(is_thing, cells))):
         return False
-    if things and not any(recurring):
+    if not any(recurring) and (any(map(is_thing, cells)) or _unlike(cells, below)):
         return True
     raise InputError(f"The first row of {origin} ({', '.join(cells)[:80]}) could be a header or data. {cure}")
+
+
+def _unlike(cells: Cells, below: list[Cells]) -> bool:
+    """Whether the cells are plain words, above a column whose every id has a digit, an @ or a dot."""
+    if not all(re.fullmatch(r"([^\W\d]| )+[12]?", cell) for cell in cells) or len(below) < 3:
+        return False
+    return any(
+        all(re.search(r"[\d@.]", "".join(row[place : place + 1])) for row in below) for place in (0, 1)
+    )
 
 
 def _commented_header(

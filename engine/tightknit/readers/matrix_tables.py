@@ -1,67 +1,97 @@
 """Tables of text that are matrices: a row and a column for each node, with or without labels."""
 
 import re
+from collections import Counter
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from tightknit.errors import InputError
+from tightknit.graph.names import as_text
 from tightknit.readers.listing import Listing, table_parts
-from tightknit.readers.matrices import cell_table, labelled_matrix, numbered_matrix
-from tightknit.readers.naming import WEIGHTS, named_like, usual_ends
+from tightknit.readers.matrices import Cells, cell_table, labelled_matrix, numbered_matrix
+from tightknit.readers.naming import WEIGHTS, named_like, squash, usual_ends
 from tightknit.readers.options import ReadOptions
-from tightknit.readers.values import is_blank, is_number, is_unknown, numbers, plain, text_ids
+from tightknit.readers.values import Locate, is_blank, is_number, is_unknown, numbers, plain, text_ids
 from tightknit.storage.columns import text_array, to_arrow
 
+_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt", re.IGNORECASE)
 _BINARY = re.compile(r"[01]([.,]0*)?(e\+00)?|true|false", re.IGNORECASE)
 
 
 def as_matrix_if_one(listing: Listing, options: ReadOptions) -> Listing:
     if listing.fixed or not listing.columns or not (options.matrix or _is_matrix(listing, options)):
         return listing
-    if listing.first_row:
-        listing.columns = listing.first_row[0]
-    labelled = listing.named and not (listing.sample and _unlabelled_rows(listing))
+    origin, names = listing.origin, listing.first_row[0] if listing.first_row else listing.columns
+    width = _used_width(names, listing.sample)
+    labelled = any(names) and not (listing.sample and _unlabelled_rows(names, listing.sample))
     labels, found, height = [], [], 0
     for part in listing.parts:
-        rows = part(range(len(listing.columns)))
-        columns, count = [plain(column) for column in rows.columns], len(rows.columns[0])
-        if labelled:
-            labels.append(columns.pop(0))
-        if not count or not columns:
-            continue
-        if len({column.type for column in columns}) > 1:
-            columns = [column.cast(pa.float64()) for column in columns]
-        cells = pa.concat_arrays(columns)
-        values = numbers(
-            cells, options.decimal, lambda at: rows.locate(at % count), "cell", options.min_value is not None
-        )
-        # People leave a cell empty for 0, and write NA where they do not know.
-        places = np.flatnonzero((values != 0) & (listing.typed | ~is_blank(cells)))
-        found.append((places % count + height, places // count, values[places]))
-        height += count
+        columns, locate = part(range(width))
+        if len(columns[0]) and width > labelled:
+            labels.append(plain(columns[0]))
+            rows, *rest = _cells(columns[labelled:], locate, listing.typed, options)
+            found.append((rows + height, *rest))
+            height += len(columns[0])
     if not found:
-        return Listing(listing.origin, listing.format, [], ())
-    cells = tuple(np.concatenate(column) for column in zip(*found, strict=True))
-    if not listing.named:
-        parts = table_parts(cell_table(cells, 1, 1), listing.origin, "cell")
-        return numbered_matrix(listing.origin, "matrix", (height, len(listing.columns)), parts, first=1)
-    column_ids = text_ids(text_array(listing.columns[labelled:]))
+        return Listing(origin, listing.format, [], ())
+    cells: Any = tuple(np.concatenate(column) for column in zip(*found, strict=True))
+    if not any(names):
+        return numbered_matrix(
+            origin, "matrix", (height, width), table_parts(cell_table(cells, 1, 1), origin, "cell"), first=1
+        )
+    column_ids = text_ids(text_array(names[labelled:width]))
     if labelled:
         row_ids = pa.concat_arrays(labels) if listing.typed else text_ids(pa.concat_arrays(labels))
     else:
         row_ids = column_ids if height == len(column_ids) else to_arrow(np.arange(1, height + 1))
     if is_blank(row_ids).any() or is_blank(column_ids).any():
-        raise InputError(f"A row or a column of the matrix in {listing.origin} has no label. Label each.")
-    matrix = labelled_matrix(listing.origin, "labelled matrix", row_ids, column_ids, cells, options)
+        raise InputError(f"A row or a column of the matrix in {origin} has no label. Label each.")
+    if any(_TOTAL.fullmatch(str(ids[-1])) for ids in (row_ids, column_ids)):
+        raise InputError(f"The matrix in {origin} ends in a row or a column of totals. Remove it.")
+    matrix = labelled_matrix(
+        origin, "labelled matrix", row_ids, _spelled_as(row_ids, column_ids), cells, options
+    )
     matrix.notes = listing.notes
     return matrix
 
 
-def _unlabelled_rows(listing: Listing) -> bool:
+def _cells(columns: list[pa.Array], locate: Locate, typed: bool, options: ReadOptions) -> Cells:
+    columns, count = [plain(column) for column in columns], len(columns[0])
+    if len({column.type for column in columns}) > 1:
+        columns = [to_arrow(numbers(column, options.decimal, locate, "cell")) for column in columns]
+    cells = pa.concat_arrays(columns)
+    values = numbers(
+        cells, options.decimal, lambda at: locate(at % count), "cell", options.min_value is not None
+    )
+    # People leave a cell empty for 0, and write NA where they do not know.
+    places = np.flatnonzero((values != 0) & (typed | ~is_blank(cells)))
+    return places % count, places // count, values[places]
+
+
+def _used_width(names: list[str], sample: list[list[str]]) -> int:
+    """The number of columns, less empty ones at the end."""
+    rows = [names, *sample] if not any(names) else [names]
+    return max(
+        (place + 1 for row in rows for place, cell in enumerate(row[: len(names)]) if cell),
+        default=len(names),
+    )
+
+
+def _spelled_as(rows: pa.Array, columns: pa.Array) -> pa.Array:
+    """The rows' labels, where the header has the same ones in another letter case, or as R respells them."""
+    if len(rows) != len(columns) or set(rows.to_pylist()) == set(columns.to_pylist()):
+        return columns
+    ours, theirs = ([squash(text) for text in as_text(ids).to_pylist()] for ids in (rows, columns))
+    respelled = ["x" * name[:1].isdigit() + name for name in ours]
+    return rows if theirs in (ours, respelled) else columns
+
+
+def _unlabelled_rows(names: list[str], sample: list[list[str]]) -> bool:
     """Whether the first column holds cells, since it repeats numbers where labels would be distinct."""
-    first = [row[0] for row in listing.sample]
-    return bool(listing.columns[0]) and len(set(first)) < len(first) and all(map(_is_cell, first))
+    first = [row[0] for row in sample]
+    return bool(names[0]) and len(set(first)) < len(first) and all(map(_is_cell, first))
 
 
 def _is_cell(text: str) -> bool:
@@ -70,16 +100,18 @@ def _is_cell(text: str) -> bool:
 
 def _is_matrix(listing: Listing, options: ReadOptions) -> bool:
     header = listing.first_row[0] if listing.first_row else listing.columns
-    sample, width = listing.sample[:50], len(header)
+    width = _used_width(header, listing.sample)
+    sample = [row[:width] for row in listing.sample[:50]]
     told = (options.matrix, options.source, options.target, options.value, options.where, options.time)
     if any(option is not None for option in told) or listing.typed or width < 3 or not sample:
         return False
-    distinct = {cell for row in sample for cell in row[1:]}
-    if not all(map(_is_cell, distinct)):
+    tally = Counter(cell for row in sample for cell in row[1:])
+    # A few spoilt cells leave it a matrix, whose reading then names them.
+    words = sum(count for cell, count in tally.items() if not _is_cell(cell))
+    if not any(tally) or words > tally.total() // 20 or words >= len(sample) / 2:
         return False
-    values = {cell for cell in distinct if not is_unknown(cell)}
     first = [row[0] for row in sample]
-    binary = all(map(_BINARY.fullmatch, values))
+    binary = all(_BINARY.fullmatch(cell) for cell in tally if is_number(cell))
     if not any(header):
         if (
             binary
@@ -90,12 +122,14 @@ def _is_matrix(listing: Listing, options: ReadOptions) -> bool:
         ):
             return True
         unclear = len(listing.sample) == width > 3 or (width > 10 and all(map(_is_cell, first)))
-    elif set(first) <= set(header[1:]) and len(set(first)) == len(first) >= min(width - 1, 50):
+    elif set(map(squash, first)) <= set(map(squash, header[1:])) and len(set(first)) == len(first) >= min(
+        width - 1, 50
+    ):
         return True
     elif usual_ends(header) or named_like(header, WEIGHTS) is not None:
         return False
     elif len(set(first)) < len(first):
-        return binary and all(map(_BINARY.fullmatch, first))
+        return binary and (not header[0] or width > 4 or all(map(_BINARY.fullmatch, first)))
     else:
         counting = first in ([str(row + start) for row in range(len(first))] for start in (0, 1))
         if binary or (not header[0] and not counting and not all(map(is_number, first))):

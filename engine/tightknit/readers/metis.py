@@ -57,7 +57,7 @@ def read_metis(stream: Stream, options: ReadOptions) -> Listing:
         )
     if not np.array_equal(np.sort(sources << 32 | targets), np.sort(targets << 32 | sources)):
         raise _malformed(
-            origin, "some edges are listed at one end only, as happens where empty lines are lost"
+            origin, "some edges are listed at one end only, so it is truncated or has lost its empty lines"
         )
     values = np.asarray(weights)[once] if weighted else np.ones(once.sum(), np.float32)
     parts = table_parts(cell_table((sources[once], targets[once], values)), origin, "edge")

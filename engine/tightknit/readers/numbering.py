@@ -1,13 +1,14 @@
 """Number the ids of all pieces canonically: by their sorted order."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tightknit.arrays import Flags, Ints
-from tightknit.graph.build_shelf import Shelf, discard, fetch_arrow
+from tightknit.graph.build_shelf import Shelf
+from tightknit.readers.coding import code_ids
 from tightknit.readers.pieces import Piece, cast_ids, common_type
 from tightknit.readers.values import canonical_integers
 from tightknit.runtime.mapreduce import Runtime
@@ -16,7 +17,6 @@ from tightknit.storage.columns import is_text, to_arrow, to_numpy
 # Integer ids serve as places in a table while that table is no larger than the pieces themselves.
 _SMALL_TABLE = 1 << 20
 _PLACES_A_ROW = 4
-_IDS_A_WAVE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,7 @@ def take_census(pieces: list[Piece], typed: bool, runtime: Runtime, shelf: Shelf
     integers = all(piece.ids is None for piece in pieces)
     ids, offset = None, 0 if low >= 0 and high < room else low
     if not integers or high - low >= min(room, 2**31):
-        pieces[:] = runtime.map(_coded, pieces, shelf)
-        ids, offset = _unify(pieces, pa.int64() if integers else common_type(types), shelf), 0
+        ids, offset = code_ids(pieces, pa.int64() if integers else common_type(types), runtime, shelf), 0
     seen = np.zeros((2, high - offset + 1 if ids is None else len(ids)), bool)
     for piece in pieces:
         for side, codes in enumerate(codes_of(piece, offset)):
@@ -76,33 +75,3 @@ def take_census(pieces: list[Piece], typed: bool, runtime: Runtime, shelf: Shelf
 def codes_of(piece: Piece, offset: int) -> Ints:
     ends = piece.ends[:].reshape(2, -1)
     return ends - np.int64(offset) if offset else ends
-
-
-def _coded(piece: Piece, shelf: Shelf) -> Piece:
-    if piece.ids is not None:
-        return piece
-    coded = to_arrow(piece.ends[:]).dictionary_encode()
-    return replace(piece, ends=shelf.keep(to_numpy(coded.indices)), ids=shelf.keep_arrow(coded.dictionary))
-
-
-def _unify(pieces: list[Piece], kind: pa.DataType, shelf: Shelf) -> pa.Array:
-    """One dictionary for all pieces. It grows in waves, and an id keeps the code that it first got."""
-    if len(pieces) == 1 and pieces[0].ids is not None:
-        return cast_ids(fetch_arrow(pieces[0].ids), kind)
-    known, start = pa.nulls(0, kind), 0
-    while start < len(pieces):
-        wave: list[pa.Array] = []
-        # Each wave hashes the known ids again, so it must be larger than they are.
-        while start + len(wave) < len(pieces) and sum(map(len, wave)) < _IDS_A_WAVE + 2 * len(known):
-            kept = pieces[start + len(wave)].ids
-            assert kept is not None
-            wave.append(cast_ids(fetch_arrow(kept), kind))
-        coded = pa.chunked_array([known, *wave]).dictionary_encode()
-        codes = np.concatenate([to_numpy(chunk.indices) for chunk in coded.chunks])[len(known) :]
-        known = coded.chunks[-1].dictionary
-        for ids in wave:
-            piece = pieces[start]
-            pieces[start] = replace(piece, ends=shelf.keep(codes[: len(ids)].take(piece.ends[:])), ids=None)
-            discard(piece.ends, piece.ids)
-            codes, start = codes[len(ids) :], start + 1
-    return known

@@ -34,7 +34,7 @@ class ReadOptions(Options):
     until: Annotated[str, BeforeValidator(str)] | None = None
     """The date or time at which the window ends. Default: the latest time in the input."""
     time_format: str | None = None
-    """How times are written, such as %d/%m/%Y. Needed only where they could be read in two ways."""
+    """How times are written: unix, excel, or like %d/%m/%Y. Needed only where they are ambiguous."""
     skip_incomplete: bool = False
     """Skip and count the rows that lack an end point, a weight or a time."""
     nodes: Annotated[Any, "source"] = None

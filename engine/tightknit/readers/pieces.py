@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tightknit.arrays import Array, Flags
 from tightknit.errors import InputError
-from tightknit.graph.build_shelf import Kept, Shelf, discard, fetch_arrow
+from tightknit.graph.build_shelf import Kept, KeptArrow, Shelf, discard, fetch
 from tightknit.graph.names import as_text
 from tightknit.readers.listing import Part
 from tightknit.readers.plan import Plan
@@ -33,8 +33,10 @@ class State(IntEnum):
 @dataclass(frozen=True)
 class Piece:
     ends: Kept
-    """The sources and then the targets: integer ids, or else places in `ids`."""
-    ids: Kept | None
+    """The sources and then the targets, where they are integers."""
+    ids: KeptArrow | None
+    """The same, where they are not."""
+    rows: int
     bounds: tuple[int, int]
     types: tuple[pa.DataType, pa.DataType]
     states: Kept | None = None
@@ -44,7 +46,7 @@ class Piece:
     counts: Counter[str] = field(default_factory=Counter)
 
     def __len__(self) -> int:
-        return len(self.ends) // 2
+        return self.rows
 
 
 def load_piece(work: tuple[Part, Plan], shelf: Shelf) -> Piece:
@@ -59,6 +61,8 @@ def load_piece(work: tuple[Part, Plan], shelf: Shelf) -> Piece:
         typed_ids(rows.columns[end], rows.locate) if plan.typed else text_ids(rows.columns[end])
         for end in plan.ends
     ]
+    if pa.types.is_integer(ends[0].type) != pa.types.is_integer(ends[1].type):
+        ends = [_whole(end) for end in ends]
     gaps = {"end point": is_blank(ends[0]) | is_blank(ends[1])}
     states = times = None
     if plan.weight is not None:
@@ -108,12 +112,15 @@ def make_piece(sources: pa.Array, targets: pa.Array, states: Array | None, shelf
         if high < 2**63:
             width = np.int32 if low >= -(2**31) and high < 2**31 else np.int64
             ends = np.concatenate(sides, dtype=width, casting="unsafe")
-            return Piece(shelf.keep(ends), None, (low, high), types, kept_states)
+            return Piece(shelf.keep(ends), None, len(sources), (low, high), types, kept_states)
     kind = common_type(types)
-    coded = pa.concat_arrays([cast_ids(sources, kind), cast_ids(targets, kind)]).dictionary_encode()
-    return Piece(
-        shelf.keep(to_numpy(coded.indices)), shelf.keep_arrow(coded.dictionary), (0, 0), types, kept_states
-    )
+    ids = pa.concat_arrays([cast_ids(sources, kind), cast_ids(targets, kind)])
+    return Piece(np.empty(0, np.int32), shelf.keep_arrow([ids])[0], len(sources), (0, 0), types, kept_states)
+
+
+def ids_of(piece: Piece) -> pa.Array:
+    """The sources and then the targets."""
+    return to_arrow(piece.ends[:]) if piece.ids is None else fetch(piece.ids)
 
 
 def common_type(types: "set[pa.DataType] | tuple[pa.DataType, ...]") -> pa.DataType:
@@ -128,14 +135,18 @@ def common_type(types: "set[pa.DataType] | tuple[pa.DataType, ...]") -> pa.DataT
 
 def cast_ids(ids: pa.Array, kind: pa.DataType) -> pa.Array:
     try:
-        # Whole floats are spelled as integers, so that 1e15 in one column meets its twin in another.
-        if pa.types.is_floating(ids.type) and ids.type != kind and not (to_numpy(ids) % 1).any():
-            ids = pc.cast(ids, pa.int64())
-        return pc.cast(ids, kind)
+        return ids if ids.type == kind else pc.cast(_whole(ids), kind)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         raise InputError(
             f"Ids of the types {ids.type} and {kind} cannot be compared. Give all one type."
         ) from None
+
+
+def _whole(ids: pa.Array) -> pa.Array:
+    """Whole floats as integers, so that 1e15 in one column meets its twin in another."""
+    return (
+        pc.cast(ids, pa.int64()) if pa.types.is_floating(ids.type) and not (to_numpy(ids) % 1).any() else ids
+    )
 
 
 def within(piece: Piece, after: int, until: int, shelf: Shelf) -> Piece:
@@ -144,16 +155,19 @@ def within(piece: Piece, after: int, until: int, shelf: Shelf) -> Piece:
         return piece
     times = piece.times[:]
     inside = (times > after) & (times <= until)
-    ends = shelf.keep(piece.ends[:][np.tile(inside, 2)])
-    states = None if piece.states is None else shelf.keep(piece.states[:][inside])
+    ids, states = ids_of(piece), None if piece.states is None else piece.states[:][inside]
+    ends = (
+        cast_ids(side.filter(to_arrow(inside)), kind)
+        for side, kind in zip((ids[: len(piece)], ids[len(piece) :]), piece.types, strict=True)
+    )
     counts = piece.counts + Counter(outside=len(inside) - int(inside.sum()))
-    return replace(piece, ends=ends, states=states, times=None, counts=counts)
+    return replace(make_piece(next(ends), next(ends), states, shelf), counts=counts)
 
 
 def mentions(piece: Piece, texts: list[str]) -> list[bool]:
     """Whether the piece has each of these ids."""
-    ids = fetch_arrow(piece.ids) if piece.ids is not None else to_arrow(piece.ends[:])
-    return list(pc.is_in(text_array(texts), as_text(ids)).to_pylist())
+    ids = as_text(ids_of(piece))
+    return [bool(pc.any(pc.equal(ids, text)).as_py()) for text in text_array(texts)]
 
 
 def discard_pieces(pieces: list[Piece]) -> None:

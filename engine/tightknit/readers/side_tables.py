@@ -104,7 +104,7 @@ def _read_listing(listing: Listing, choose: Chooser, required: Sequence[str]) ->
         seen = [pc.utf8_trim_whitespace(column) for each in parts for column in each(first_two).columns]
         recurring = pc.is_in(text_array(cells[:2]), pa.chunked_array(seen, pa.large_string())).to_pylist()
         cure = f"Put a header above it that names the columns: {', '.join(required)}."
-        if is_header(cells[:2], recurring, listing.origin, cure):
+        if is_header(cells[:2], recurring, listing.sample, listing.origin, cure):
             listing.columns = cells
         else:
             parts.insert(0, part)
@@ -189,4 +189,9 @@ def _read_gmt(source: Any) -> pa.Table:
                 groups += [name] * len(members)
     if not nodes:
         raise InputError(f"{source} has no groups with members. Check the file.")
-    return pa.table({"node": text_ids(text_array(nodes)), "group": text_ids(text_array(groups))})
+    return pa.table(
+        {
+            "node": text_ids(text_array(nodes), escaped=False),
+            "group": text_ids(text_array(groups), escaped=False),
+        }
+    )

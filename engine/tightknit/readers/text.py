@@ -10,7 +10,7 @@ from tightknit.errors import InputError
 from tightknit.readers import limits
 from tightknit.readers.inputs import Stream
 
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 22
 
 
 class Block(NamedTuple):

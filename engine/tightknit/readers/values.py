@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from tightknit.arrays import Flags, Floats
 from tightknit.errors import InputError
 from tightknit.storage.cells import unescape_cells
-from tightknit.storage.columns import is_text, text_buffers, to_numpy
+from tightknit.storage.columns import is_text, text_array, text_buffers, to_numpy
 
 Locate = Callable[[int], str]
 
@@ -68,7 +68,14 @@ def text_ids(cells: pa.Array, escaped: bool = True) -> pa.Array:
 
 def typed_ids(cells: pa.Array, locate: Locate) -> pa.Array:
     kind = cells.type
-    if pa.types.is_nested(kind):
+    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind) or pa.types.is_fixed_size_binary(kind):
+        try:
+            return pc.cast(cells, pa.large_string())
+        except pa.ArrowInvalid:
+            raise InputError(f"{locate(0)} starts ids of raw bytes. Give them as text or integers.") from None
+    if getattr(kind, "extension_name", "") == "arrow.uuid":
+        return text_array(value and str(value) for value in cells.to_pylist())
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
         raise InputError(f"{locate(0)} holds {kind} where an id belongs. Give one id in each cell.")
     if pa.types.is_floating(kind):
         values = to_numpy(cells)
@@ -113,7 +120,7 @@ def _spelled_numbers(
         ("^−", "-"),
         ("(?i)^true$", "1"),
         ("(?i)^false$", "0"),
-        (r"[\pZ'’]([0-9]{3})", r"\1"),
+        (r"[\pZ'\x{2019}]([0-9]{3})", r"\1"),
     ):
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     known = ~(matches(cells, _UNKNOWN) | to_numpy(cells.is_null()))

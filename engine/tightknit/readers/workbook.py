@@ -30,7 +30,7 @@ def read_workbook(stream: Stream, options: ReadOptions) -> Listing:
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
         name = _sheet_name(book, stream.name, options.sheet)
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         rows, above = sheet.to_python(), (sheet.start or (0, 0))[0]
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
         raise InputError(
@@ -72,7 +72,8 @@ def _sheet_name(book: Any, origin: str, asked: str | None) -> str:
         fitting = (
             names
             if len(names) == 1
-            else [name for name in names if book.get_sheet_by_name(name).height] or names[:1]
+            else [name for name in names if book.get_sheet_by_name(name, load_merged_cells=False).width > 1]
+            or names[:1]
         )
     if len(fitting) != 1:
         raise InputError(f"{origin} has the sheets {', '.join(names[:20])}. Name one of them with --sheet.")

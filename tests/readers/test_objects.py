@@ -1,0 +1,111 @@
+from datetime import date
+
+import dask.array as da
+import dask.dataframe as dd
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import scipy.sparse
+import sparse
+
+from tests.readers.reading import by_id, edges, ids, pairs, read, size
+from tightknit.errors import InputError
+
+KARATE = nx.karate_club_graph()
+DENSE = nx.to_numpy_array(KARATE)
+FRAME = nx.to_pandas_edgelist(KARATE)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: DENSE,
+        lambda: DENSE > 0,
+        lambda: np.triu(DENSE),
+        lambda: scipy.sparse.csc_matrix(DENSE),
+        lambda: scipy.sparse.lil_array(DENSE),
+        lambda: sparse.COO(np.array(DENSE.nonzero()), 1, DENSE.shape, sorted=True, has_duplicates=False),
+        lambda: da.from_array(DENSE, (10, 7)),
+        lambda: da.from_array(DENSE, 20).map_blocks(sparse.COO.from_numpy),
+        lambda: FRAME.sample(frac=1, random_state=0),
+        lambda: FRAME.astype({"source": "int8", "target": "category"}),
+        lambda: dd.from_pandas(FRAME, npartitions=3),
+        lambda: pa.table(FRAME),
+        lambda: FRAME.to_dict("list"),
+        lambda: nx.to_pandas_adjacency(KARATE),
+        lambda: nx.MultiGraph(KARATE),
+        lambda: list(KARATE.edges),
+        lambda: np.array(KARATE.edges),
+    ],
+)
+def test_every_form_of_one_graph(make):
+    graph = read(make(), workers=2)
+    assert (edges(graph), graph.fingerprint) == (set(KARATE.edges), read(KARATE).fingerprint)
+
+
+def test_stored_zeros_are_no_edges_and_the_matrix_is_left_as_it_was():
+    matrix = scipy.sparse.coo_array(([1, 0, 2, -2, 1], ([0, 0, 1, 1, 2], [1, 2, 2, 2, 1])), (4, 4))
+    assert (size(read(matrix)), edges(read(matrix)), matrix.nnz) == (("directed", 4, 2), pairs("01 21"), 5)
+
+
+def test_nan_and_masked_cells_are_missing():
+    matrix = np.array([[1, np.nan, 0], [0, 1, 1]])
+    for source in (matrix, np.ma.masked_invalid(matrix), pd.DataFrame(matrix)):
+        graph = read(source)
+        assert (edges(graph), by_id(graph, *graph.missing.T)) == (pairs("00 11 12"), pairs("01"))
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        ["1", "10", "2"],
+        [(0, 1), (0, 2), (1, "a")],
+        ["1", 1, 2.5],
+        [date(2020, 1, 1), date(2020, 1, 2), date(2021, 1, 1)],
+        [0.5, 1.0, 2.0],
+        [1, 2, 2**70],
+    ],
+)
+def test_nodes_keep_their_type(nodes):
+    found = ids(read(nx.path_graph(nodes)))
+    assert sorted(map(repr, found)) == sorted(map(repr, nodes))
+
+
+def test_networkx_declares_its_kind():
+    assert size(read(nx.davis_southern_women_graph())) == ("bipartite", 32, 89)
+    assert size(read(nx.davis_southern_women_graph(), kind="undirected")) == ("undirected", 32, 89)
+    assert size(read(nx.DiGraph([(1, 2), (2, 1)]))) == ("directed", 2, 2)
+    assert size(read(nx.Graph([(1, 2)]), kind="directed")) == ("directed", 2, 2)
+
+
+def test_columns_of_different_types_meet():
+    assert edges(read(pd.DataFrame({"from": [1, 10**15], "to": [1e15, 3.0]}))) == {(1, 10**15), (3, 10**15)}
+    graph = read(pd.DataFrame({"user": [10, 9], "item": ["1", "b"]}))
+    assert (ids(graph, 0), ids(graph, 1)) == ([9, 10], ["1", "b"])
+
+
+def test_a_crosstab_is_a_matrix():
+    table = pd.crosstab(pd.Series([1, 1, 1, 2], name="user"), pd.Series(list("xxyy"), name="item"))
+    assert edges(read(table)) == pairs("1x 1y 2y")
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (pd.DataFrame({"from": [1.0, 2.0**60], "to": [2, 3]}), "row 2 has an id that is too large"),
+        (pd.DataFrame({"from": ["a", None], "to": ["b", "c"]}), "row 2 lacks"),
+        (pd.DataFrame({"from": [1, np.nan], "to": [2, 3]}), "row 2 lacks"),
+        (pd.DataFrame({"from": [], "to": []}), "no edges"),
+        (np.array([[1, 2, 5], [2, 3, 5], [3, 4, 5], [4, 1, 5]]), "matrix=True"),
+        (np.ones((2, 2, 2)), "3 dimensions"),
+        (nx.Graph(), "no edges"),
+        ([], "no edges"),
+        ([1, 2], "tuple"),
+        (5, "cannot be read"),
+    ],
+)
+def test_faulty_objects(source, message):
+    with pytest.raises(InputError, match=message):
+        read(source)
