@@ -84,6 +84,14 @@ def tally(tiling: Tiling, fillings: list[Filling], priors: Priors) -> Counts:
     return Counts(fillings, list(lists), _padded_sum(ends) // 2, priors)
 
 
+def major_roots(members: "csr_array", least_share: float) -> "csr_array":
+    """The square roots of the counts that make up at least this share of their vertex's."""
+    found = members.sqrt()
+    found.data[members.data < least_share * np.repeat(members.sum(axis=1), np.diff(members.indptr))] = 0
+    found.eliminate_zeros()
+    return found
+
+
 def _histograms(lists: Lists, row_places: int) -> list[Ints]:
     held, rows = lists.entries[1::2], lists.lengths[:row_places].sum()
     return [np.bincount(held[:rows]), np.bincount(held[rows:])]

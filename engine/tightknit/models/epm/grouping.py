@@ -1,39 +1,92 @@
-"""The overlapping groups that EPM reports: the consensus of its best chain."""
+"""The overlapping groups that EPM reports: the consensus of one chain's draws."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tightknit.arrays import Flags, Floats, Ints
 from tightknit.graph.adjacency import Adjacency
-from tightknit.models.epm.predictor import OverlapDraw, chain_mean
+from tightknit.models.epm.counts import major_roots
+from tightknit.models.epm.predictor import OverlapDraw
 from tightknit.models.sampler import Grouping
 from tightknit.results.family import strongest
 
-_LEAST_COUNTS = 1.5
-_LEAST_CONFIDENCE = 0.5
-_LEAST_SHARE = 0.5
-_LEAST_LIFT = 1.0
-_LEAST_DISTINCTION = 0.3
-_LEAST_MEMBERS = 3
-_STEADY = 0.8
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_ALIKE = 0.5
+_MINOR_SHARE = 0.05
+
+# A member has counts in the group in most draws, and either a few of them or much of all that it has.
+_LEAST_CONFIDENCE, _LEAST_COUNTS, _LEAST_SHARE = 0.5, 1.8, 0.4
+# A group has a few members, keeps them from draw to draw, and is more than the vertices of high degree.
+_LEAST_MEMBERS, _LEAST_STEADINESS, _LEAST_NATS_FROM_DEGREES = 3, 0.8, 0.3
 
 
-def consensus(draws: Sequence[OverlapDraw], graph: Adjacency) -> Grouping:
-    mean = chain_mean(draws)[0].tocoo()
-    vertices, groups, counts = mean.row, mean.col, mean.data.astype(np.float64)
-    width = mean.shape[1]
-    totals, sizes = np.bincount(vertices, counts, graph.vertices), np.bincount(groups, counts, width)
-    shares = counts / totals[vertices]
-    lifts = shares / (sizes[groups] / sizes.sum())
-    distinct = np.bincount(groups, counts * np.log(lifts), width) >= _LEAST_DISTINCTION * sizes
-    belongs = ((counts >= _LEAST_COUNTS) & (lifts >= _LEAST_LIFT)) | (shares >= _LEAST_SHARE)
-    kept = belongs & distinct[groups] & (graph.degrees[vertices] > 0)
-    vertices, groups, counts = vertices[kept], groups[kept], counts[kept]
-    confidence = np.mean([draw.holds(vertices, groups) for draw in draws], axis=0)
-    kept = confidence >= _LEAST_CONFIDENCE
+def consensus(draws: Sequence[OverlapDraw], reference: OverlapDraw, graph: Adjacency) -> Grouping:
+    """Each draw's groups count towards the group of `reference` that they are most like."""
+    width = len(reference.rates)
+    anchors, totals = _directions(reference.matrix(width)), np.zeros(graph.vertices)
+    summed = None
+    for draw in draws:
+        totals += draw.matrix(len(draw.rates)).sum(axis=1) / len(draws)
+        # The imaginary part counts the draws, so that one sparse sum gives both figures.
+        matched = _matched(draw, anchors).astype(np.complex64)
+        matched.data += 1j
+        summed = matched if summed is None else summed + matched
+    assert summed is not None
+    mean = summed.tocoo()
+    vertices, groups, counts, confidence = (
+        mean.row,
+        mean.col,
+        mean.data.real / len(draws),
+        mean.data.imag / len(draws),
+    )
+    kept = _memberships(vertices, groups, counts, confidence, totals) & (graph.degrees[vertices] > 0)
     members = np.bincount(groups[kept], minlength=width)
-    steady = np.bincount(groups[kept], confidence[kept], width) >= _STEADY * members
+    steady = np.bincount(groups[kept], confidence[kept], width) >= _LEAST_STEADINESS * members
     kept &= (steady & (members >= _LEAST_MEMBERS))[groups]
-    vertices, groups, counts, confidence = vertices[kept], groups[kept], counts[kept], confidence[kept]
-    best = strongest(vertices, counts, graph.vertices)
-    return Grouping(groups, vertices, counts, confidence, np.append(groups, -1)[best])
+    vertices, groups, counts = vertices[kept], groups[kept], counts[kept].astype(np.float64)
+    home = np.append(groups, -1)[strongest(vertices, counts, graph.vertices)]
+    return Grouping(groups, vertices, counts, confidence[kept], home, _notes(home, graph))
+
+
+def _directions(members: "csr_array") -> "csr_array":
+    """Each group as a unit vector over the vertices. Stray counts are left out, to keep products sparse."""
+    sizes = np.bincount(members.indices, members.data, members.shape[1])
+    found = major_roots(members, _MINOR_SHARE)
+    found.data /= np.sqrt(sizes[found.indices])
+    return found
+
+
+def _matched(draw: OverlapDraw, anchors: "csr_array") -> "csr_array":
+    """The draw's counts under the anchors' labels."""
+    from scipy.sparse import csr_array
+
+    members = draw.matrix(len(draw.rates))
+    alike = (anchors.T @ _directions(members)).tocoo()
+    best = strongest(alike.col, alike.data, members.shape[1])
+    best = best[np.append(alike.data, 0)[best] >= _ALIKE]
+    return members @ csr_array(
+        (np.ones(len(best), np.float32), (alike.col[best], alike.row[best])), alike.shape[::-1]
+    )
+
+
+def _memberships(vertices: Ints, groups: Ints, counts: Floats, confidence: Floats, totals: Floats) -> Flags:
+    sizes, shares = np.bincount(groups, counts), counts / totals[vertices]
+    lifts = shares * (totals.sum() / sizes[groups])
+    distinct = np.bincount(groups, counts * np.log(lifts)) >= _LEAST_NATS_FROM_DEGREES * sizes
+    belongs = ((counts >= _LEAST_COUNTS) & (lifts >= 1)) | (shares >= _LEAST_SHARE)
+    found: Flags = belongs & (confidence >= _LEAST_CONFIDENCE) & distinct[groups]
+    return found
+
+
+def _notes(home: Ints, graph: Adjacency) -> tuple[str, ...]:
+    linked, placed = graph.degrees > 0, home >= 0
+    if graph.kind == "directed":
+        linked, placed = (flags.reshape(2, -1).any(axis=0) for flags in (linked, placed))
+    if not placed.any():
+        return ("No group stands out from what the degrees explain. The model can still predict.",)
+    left = np.count_nonzero(linked & ~placed)
+    return (f"Nodes with edges that belong to no group: {left:,} of {linked.sum():,}.",) if left else ()

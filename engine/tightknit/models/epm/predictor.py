@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tightknit.arrays import Flags, Floats, Ints
+from tightknit.arrays import Floats, Ints
 from tightknit.models.sampler import Draw
 from tightknit.runtime.jit import kernel
 from tightknit.runtime.prefetch import prefetch
@@ -41,13 +41,6 @@ class OverlapDraw:
 
         indptr = self.indptr.astype(np.int32) if self.indptr[-1] < 2**31 else self.indptr
         return csr_array((self.counts, self.groups, indptr), (len(indptr) - 1, width))
-
-    def holds(self, vertices: Ints, groups: Ints) -> Flags:
-        """Whether each vertex has a count in its group. Each vertex's groups must be stored in order."""
-        own = np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr)) << 32 | self.groups
-        wanted = vertices.astype(np.int64) << 32 | groups
-        found: Flags = own[np.searchsorted(own, wanted).clip(max=len(own) - 1)] == wanted
-        return found
 
     def pair_rates(self, rows: Ints, columns: Ints) -> Floats:
         row_alpha, column_alpha = self.alphas

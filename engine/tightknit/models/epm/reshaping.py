@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tightknit.arrays import Floats, Ints
-from tightknit.models.epm.counts import Counts, Filling, Lists, tally
+from tightknit.models.epm.counts import Counts, Filling, Lists, major_roots, tally
 from tightknit.models.epm.joint import log_groups, log_vertices
 from tightknit.models.epm.sweep_kernels import Weights
 from tightknit.models.epm.tiles import Tiling
@@ -57,10 +57,7 @@ def paired(tiling: Tiling, counts: Counts, rng: np.random.Generator) -> Ints:
 def _shared_members(lists: Lists, width: int) -> "csr_array":
     from scipy.sparse import triu
 
-    members = lists.matrix(width)
-    members.data[members.data < _MINOR_SHARE * np.repeat(members.sum(axis=1), lists.lengths)] = 0
-    members.eliminate_zeros()
-    members.data **= 0.5
+    members = major_roots(lists.matrix(width), _MINOR_SHARE)
     return triu(members.T.tocsr() @ members, 1, "csr")
 
 

@@ -31,7 +31,7 @@ class EPM(Sampler):
     @classmethod
     def effort(cls, data: Observed, warm: bool) -> Effort:
         edges = max(1, data.edges.edges)
-        sweeps = int(np.clip(200_000_000 // edges, 80, 400))
+        sweeps = int(max(np.clip(200_000_000 // edges, 80, 400), min(1000, 2_000_000 // edges)))
         chains = int(np.clip(500_000 // edges, 1, 8))
         draws = int(np.clip(40_000_000 // (edges + data.edges.vertices), 3, 160))
         return Effort(sweeps // 2 if warm else sweeps, chains, draws, burn_in_share=0.6)
@@ -62,7 +62,6 @@ class EPM(Sampler):
         counts = Counts.of(state, dealing)
         weights = counts.priors.weights(self.data.edges)
         members = vstack([each.matrix(len(counts.sizes)) for each in counts.lists], "csr")[dealing.positions]
-        members.sort_indices()
         return {
             "lengths": np.diff(members.indptr).astype(np.int32),
             "groups": members.indices.astype(np.int32, copy=False),
@@ -76,7 +75,8 @@ class EPM(Sampler):
 
     def grouping(self, draws: Sequence[Sequence[Draw]]) -> Grouping:
         best = max(draws, key=lambda chain: sum(draw["fit"][0] for draw in chain))
-        return consensus([OverlapDraw.of(draw) for draw in best], self.data.edges)
+        reference = max(best, key=lambda draw: draw["fit"][0])
+        return consensus([OverlapDraw.of(draw) for draw in best], OverlapDraw.of(reference), self.data.edges)
 
     @classmethod
     def predictor(cls, draws: Sequence[Draw], edges: Adjacency) -> OverlapPredictor:
