@@ -1,9 +1,10 @@
 """`mine`, as whole runs of the command line."""
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Row, cached, data, peer, tightknit
-from benchmarks.planted import dense_groups, recovery, write_edges
+from benchmarks.planted import dense_groups, groups_in_blocks, recovery, write_edges
 
 LEIDEN = """
 import sys, igraph
@@ -65,6 +66,23 @@ def bench_two_sided(scratch):
         found = recovered(scratch / kind / "0", truth, 0.8)
         what = f"1M nodes, 10M edges, {kind}, from the store: planted blocks with Jaccard above 0.8"
         yield Row(what, "95 in 20 s", f"{found} of 100 in {seconds:.1f} s", found >= 95 and seconds <= 20)
+
+
+def bench_beyond_blocks(scratch):
+    sources, targets, truth = groups_in_blocks("undirected", 200, 300, 0.2, 50, seed=3)
+    write_edges(scratch / "edges.txt", sources, targets)
+    nodes = np.arange(200 * 300)
+    pd.DataFrame({"node": nodes, "group": nodes // 300}).to_csv(scratch / "blocks.csv", index=False)
+    run = mine(
+        scratch / "edges.txt", scratch / "out", "--kind", "undirected", "--blocks", scratch / "blocks.csv"
+    )
+    found, others = recovered(scratch / "out/0", truth, 0.9), run.json["groups"]
+    yield Row(
+        "50 cliques of 20 within 200 blocks of 300 at density 0.2, with `--blocks`",
+        "all, and no block",
+        f"{found} of 50 and {others - found} others in {run.seconds:.1f} s",
+        found == others == 50,
+    )
 
 
 def bench_real(scratch):

@@ -47,6 +47,23 @@ def dense_groups(kind, nodes, edges, groups, seed, sizes=(15, 80), densities=(0.
     return sources, targets, truth
 
 
+def groups_in_blocks(kind, blocks, size, density, groups, seed, side=20):
+    """Blocks of `size` consecutive nodes, the first `groups` of which each hide a clique of `side` a side."""
+    rng = np.random.default_rng(seed)
+    pairs, truth = [rng.integers(blocks * size, size=(2, blocks * size))], []
+    for block in range(blocks):
+        linked = rng.random((size, size)) < density
+        if block < groups:
+            rows, columns = (rng.choice(size, side, replace=False) for _ in range(2))
+            columns = rows if kind == "undirected" else columns
+            linked[np.ix_(rows, columns)] = True
+            truth.append((rows + block * size, columns + block * size))
+        pairs.append(
+            np.array(np.nonzero(np.triu(linked, 1) if kind == "undirected" else linked)) + block * size
+        )
+    return *np.concatenate(pairs, axis=1), truth
+
+
 def write_edges(path, sources, targets):
     """A headerless edge list with spaces, which every peer reads too."""
     options = pa.csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")

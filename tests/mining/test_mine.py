@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import tightknit as tk
-from benchmarks.planted import dense_groups, recovery
+from benchmarks.planted import dense_groups, groups_in_blocks, recovery
 from benchmarks.shapes import large_blocks
 from tightknit.runtime.progress import Advance, listening
 
@@ -113,15 +113,16 @@ def test_two_cliques_that_touch_come_apart():
     assert sets_of(tk.mine(graph, quiet=True)) == [set(clique) for clique in cliques]
 
 
-def test_with_blocks_only_what_is_planted_inside_them_is_reported():
-    graph = nx.planted_partition_graph(6, 120, 0.4, 0.002, seed=0)
-    cliques = [set(range(10, 32)), set(range(300, 319))]
-    for clique in cliques:
-        graph.add_edges_from(nx.complete_graph(clique).edges)
-    graph = nx.Graph(graph.edges)
-    blocks = pd.DataFrame({"node": range(720), "group": np.arange(720) // 120})
-    assert tk.mine(graph, top=1, quiet=True).groups["size"][0] > 100
-    assert sets_of(tk.mine(graph, blocks=blocks, quiet=True)) == cliques
+@pytest.mark.parametrize("kind", ["undirected", "directed"])
+def test_with_blocks_only_what_is_planted_inside_them_is_reported(kind):
+    sources, targets, truth = groups_in_blocks(kind, 30, 300, 0.2, 10, seed=0)
+    graph = tk.read(pd.DataFrame({"source": sources, "target": targets}), kind=kind, quiet=True)
+    assert tk.mine(graph, top=1, quiet=True).groups["size"][0] > 250
+    result = tk.mine(
+        graph, blocks=pd.DataFrame({"node": range(9000), "group": np.arange(9000) // 300}), quiet=True
+    )
+    assert len(result.groups) == len(truth)
+    assert recovery(result.members, truth).min() > 0.9
 
 
 def test_known_groups_are_not_reported_again_and_an_overlap_counts_only_what_is_new():

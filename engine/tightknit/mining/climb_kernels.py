@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tightknit.arrays import Array, Floats, Ints
+from tightknit.arrays import Array, Floats, Ints, wide
 from tightknit.mining.group_kernels import (
     Group,
     Terrain,
@@ -98,14 +98,14 @@ def _best_removal(
     totals, best = group.totals[0], -1
     totals.work += 8 * totals.size
     for at in range(totals.size - 1, -1, -1):
-        slot = np.int64(group.members[at])
+        slot = wide(group.members[at])
         cells, load = share_of(terrain, group, slot)
         score = score_with(terrain.coding, group, -1, group.detail[slot].side, cells, group.links[slot], load)
         tie = best >= 0 and score == bar and group.vertex[slot] < group.vertex[best]
         if slot == pinned or not (score > bar or tie):
             continue
         if careful and group.links[slot] > 1:
-            origin = np.int64(group.members[0 if at else 1])
+            origin = wide(group.members[0 if at else 1])
             if reach(terrain, group, origin, slot, queue) < totals.size - 1:
                 continue
         if gain > 0:
@@ -121,7 +121,7 @@ def _ascend(terrain: Terrain, group: Group, pinned: int, careful: bool, limit: i
     totals, score = group.totals[0], _score(terrain, group)
     while totals.work <= limit:
         leaving, bar = _best_removal(terrain, group, _above(score), 0.0, pinned, careful, queue)
-        coming, bar = _best_addition(terrain, group, bar, 0.0, np.int64(0))
+        coming, bar = _best_addition(terrain, group, bar, 0.0, wide(0))
         if coming < 0 and leaving < 0:
             return
         toggle(terrain, group, coming if coming >= 0 else leaving)
@@ -132,7 +132,7 @@ def _ascend(terrain: Terrain, group: Group, pinned: int, careful: bool, limit: i
             if huge or coming < 0:
                 bar = _best_removal(terrain, group, bar, gain, pinned, careful, queue)[1]
             if huge or coming >= 0:
-                bar = _best_addition(terrain, group, bar, gain, np.int64(_ANY_NUMBER))[1]
+                bar = _best_addition(terrain, group, bar, gain, wide(_ANY_NUMBER))[1]
             score = bar - gain
 
 
@@ -143,7 +143,7 @@ def _grow(terrain: Terrain, group: Group, count: int, limit: int) -> None:
     goal = totals.size + count
     while totals.size < goal and totals.work <= limit:
         before = _score(terrain, group)
-        coming, score = _best_addition(terrain, group, -1.0, 0.0, np.int64(0))
+        coming, score = _best_addition(terrain, group, -1.0, 0.0, wide(0))
         if coming < 0:
             return
         toggle(terrain, group, coming)
@@ -158,7 +158,7 @@ def _peel_to_clique(terrain: Terrain, group: Group, pinned: int) -> None:
     while totals.edges < totals.cells:
         worst, least = -1, 1.0
         for at in range(totals.size):
-            slot = np.int64(group.members[at])
+            slot = wide(group.members[at])
             cells = share_of(terrain, group, slot)[0]
             if slot != pinned and group.links[slot] < least * cells:
                 worst, least = slot, group.links[slot] / cells
@@ -169,15 +169,15 @@ def _peel_to_clique(terrain: Terrain, group: Group, pinned: int) -> None:
 @leaf
 def _keep_one_component(terrain: Terrain, group: Group, pinned: int, queue: Ints) -> bool:
     """Drop what is not joined to the pinned or the best-linked member. Say whether anything went."""
-    totals, origin = group.totals[0], np.int64(group.members[0])
+    totals, origin = group.totals[0], wide(group.members[0])
     for at in range(totals.size):
         if group.links[group.members[at]] > group.links[origin]:
             origin = group.members[at]
-    if reach(terrain, group, pinned if pinned >= 0 else origin, np.int64(-1), queue) == totals.size:
+    if reach(terrain, group, pinned if pinned >= 0 else origin, wide(-1), queue) == totals.size:
         return False
     for at in range(totals.size - 1, -1, -1):
         if not group.detail[group.members[at]].reached:
-            toggle(terrain, group, np.int64(group.members[at]))
+            toggle(terrain, group, wide(group.members[at]))
     return True
 
 
@@ -190,7 +190,7 @@ def _climb(
         slot = slot_for(group, vertex)
         if group.place[slot] < 0:
             toggle(terrain, group, slot)
-    pinned = np.int64(group.slot_of[anchor] - 1 if anchor >= 0 else -1)
+    pinned = wide(group.slot_of[anchor] - 1 if anchor >= 0 else -1)
     if terrain.coding.cliques:
         _peel_to_clique(terrain, group, pinned)
     _grow(terrain, group, forced, limit)

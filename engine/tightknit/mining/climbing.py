@@ -48,7 +48,7 @@ class Peak(NamedTuple):
     work: int
     """What the climb cost, in steps of a few nanoseconds. Unlike time, it is the same everywhere."""
     absorbed: int
-    """How many groups had been absorbed when it was climbed. `UNFINISHED`: no optimum, but where a limit hit."""
+    """How many groups had been absorbed when it was climbed. `UNFINISHED` where a limit stopped it."""
 
 
 @dataclass(eq=False)

@@ -96,7 +96,8 @@ class Miner:
             climbed = self._climbed(search)
             known = climbed or search.passed_over
             incumbent = known.vertices if known else np.empty(0, np.int32)
-            left = max(0.0, deadline - time.monotonic())
+            # One hard group leaves half of the time for the others.
+            left = max(0.0, deadline - time.monotonic()) / min(2, self.cap - len(self.found))
             proof = prove_best(
                 ground.adjacency, ground.fitted, self.absorbed, ground.coding, incumbent, left, self.runtime
             )

@@ -64,7 +64,7 @@ class Peaks:
         # A vertex's last membership is its latest.
         last = absorbed.vertex.searchsorted(peak.vertices, side="right") - 1
         groups = absorbed.group[last]
-        return groups[(absorbed.vertex[last] == peak.vertices) & (groups >= peak.absorbed)]
+        return groups.compress((absorbed.vertex[last] == peak.vertices) & (groups >= peak.absorbed))
 
     def _nearly_absorbed(self, peak: Peak) -> bool:
         """Whether a stale peak is a variant of an absorbed group, whose own peak is climbed again anyway."""

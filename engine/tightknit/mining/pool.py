@@ -15,7 +15,7 @@ class Pool:
         self._family = family
         self._explained = np.zeros_like(promise)
         self._unsorted = np.flatnonzero(promise > 0).astype(np.int32)
-        self._waiting = np.empty(0, np.int32)
+        self._waiting: Ints = np.empty(0, np.int32)
 
     def explain(self, vertices: Ints, score: float) -> None:
         """Spare the seeds within a known peak that promise no more than it has."""

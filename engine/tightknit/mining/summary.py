@@ -48,7 +48,7 @@ def _remarks(graph: GraphData, miner: Miner) -> Iterator[str]:
         yield "No group has more edges than the beliefs lead one to expect."
     elif miner.top and len(miner.found) < miner.top:
         yield f"Only {len(miner.found):,} of the {miner.top:,} groups asked for hold any information."
-    proofs = [group for group in miner.found or [best] if group and group.upper_bound is not None]
+    proofs = [group for group in (*miner.found, best) if group and group.upper_bound is not None]
     gaps = [
         (group.upper_bound or 0.0) / group.score.interestingness - 1 for group in proofs if not group.proven
     ]
