@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """The input or the options are wrong. The message gives the cause and the cure."""
+
+
+class Unavailable(InputError):
+    """Something that the user named does not answer. It may be named wrongly, or answer later."""
