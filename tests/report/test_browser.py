@@ -93,6 +93,13 @@ def test_a_page_that_lists_a_part_says_so(show, results, monkeypatch):
     assert "only a part" in page.inner_text("#matches")
 
 
+def test_groups_can_be_narrowed_to_one_side(show, results):
+    page = show(results["irm"])
+    page.click("text=Device groups")
+    shown = [int(entry.get_attribute("id")[6:]) for entry in page.locator("details:visible").all()]
+    assert shown == results["irm"].groups.query("side == 'column'")["group"].tolist()[:25]
+
+
 def test_a_drawing_has_the_edges_of_its_group(show):
     result = tk.mine(nx.les_miserables_graph(), prior="density", top=1, quiet=True)
     lines = show(result).get_attribute("#group-1 path.edges", "d")

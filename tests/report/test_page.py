@@ -38,6 +38,16 @@ def test_changes_come_first(results):
     assert text.index("What changed") < text.index("a, b, c, d, e, f and 3 more") < text.index("The groups")
 
 
+def test_slight_changes_do_not_bury_the_rest():
+    graph = nx.ring_of_cliques(8, 25)
+    before = tk.mine(graph, quiet=True)
+    graph.remove_nodes_from([*range(24, 175, 25), *range(190, 200)])
+    text = words(tk.mine(graph, previous=before, quiet=True))
+    assert "8 shrunk. In 7 groups, under 5% of the members came or went" in text
+    assert "the main 5 of 8 changes" in text
+    assert text.index("25 → 15") < text.index("25 → 24")
+
+
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [

@@ -114,10 +114,9 @@ def overlap_section(roster: Roster) -> list[Markup]:
             ]
         )
     nodes = len(np.unique(roster.vertices[several] % roster.graph.adjacency.nodes))
-    lead = (
-        f"In more than one group: {counted(nodes, 'node')}. Of {counted(len(pairs), 'pair')} of groups that "
-        f"overlap, these are the {len(rows)} most alike."
-    )
+    lead = f"Groups share {counted(nodes, 'node')}. The pairs that are most alike come first."
+    if len(rows) < len(pairs):
+        lead += f" These are {len(rows)} of the {len(pairs):,} pairs that overlap."
     headers = ("Group", "And", "In both", "#Share of the smaller")
     return [section("overlaps", "Where groups overlap", lead, table(headers, rows))]
 

@@ -8,12 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from markupsafe import Markup
 
+from tightknit.arrays import Flags
 from tightknit.graph.names import as_text
-from tightknit.report.markup import group_link, names, section, table, tag
+from tightknit.report.markup import counted, group_link, names, section, table, tag
 from tightknit.report.roster import MAX_GROUPS
 from tightknit.results.record import Record
 
 _LISTED = 50
+_SLIGHT = 0.05
+_SLIGHT_LISTED = 4
 _NAMED = 6
 _TONE = {"new": ".good", "dissolved": ".bad", "merged": ".warn", "split": ".warn"}
 _MEANING = {
@@ -22,13 +25,17 @@ _MEANING = {
 }
 
 
-def in_words(counts: Mapping[str, int]) -> str:
-    changed = ", ".join(
-        f"{count:,} {change}" for change, count in counts.items() if count and change != "same"
-    )
+def in_words(record: Record) -> str:
+    counts = record.findings.summary["changes"]
+    changed = ", ".join(f"{n:,} {change}" for change, n in counts.items() if n and change != "same")
     if not changed:
         return "No group has changed since the previous result."
-    return f"Since the previous result: {changed}; {counts['same']:,} stayed the same."
+    same = f"; {counts['same']:,} stayed the same" if counts["same"] else ""
+    slight = np.count_nonzero(_slight(record.findings.tables["changes"]))
+    calm = (
+        f" In {counted(slight, 'group')}, under {_SLIGHT:.0%} of the members came or went." if slight else ""
+    )
+    return f"Since the previous result: {changed}{same}.{calm}"
 
 
 def changes_section(record: Record) -> list[Markup]:
@@ -36,30 +43,41 @@ def changes_section(record: Record) -> list[Markup]:
     changes = tables["changes"].filter(pc.not_equal(tables["changes"]["change"], "same"))
     if not len(changes):
         return []
+    # A model moves a few members of every group in every run, which must not bury the news.
+    slight = _slight(changes)
+    shown = changes.filter(~slight | (np.cumsum(slight) <= _SLIGHT_LISTED))[:_LISTED]
     listed = set(tables["groups"].sort_by("rank")["group"][:MAX_GROUPS].to_pylist())
-    moves = tables["member_changes"]
-    moves = moves.filter(pc.is_in(moves["group"], changes["group"][:_LISTED].combine_chunks()))
-    owners, added = moves["group"].to_numpy(), np.asarray(pc.equal(moves["change"], "added"))
-    rows = []
-    for row in changes[:_LISTED].to_pylist():
-        own = owners == row["group"]
-        joined, left = (moves.take(np.flatnonzero(own & way)[:_NAMED]) for way in (added, ~added))
-        both = row["size"] and row["previous_size"]
-        members = [
-            tag("div", tag("span.muted", verb) if both else None, names(_shown(some), total))
-            for verb, some, total in (("Joined: ", joined, row["added"]), ("Left: ", left, row["removed"]))
-            if total
+    owners = tables["member_changes"]["group"].to_numpy()
+    rows = [
+        [
+            group_link(row["group"], row["group"] in listed),
+            _change(row, listed),
+            " → ".join(f"{size:,}" for size in (row["previous_size"], row["size"]) if size),
+            _members(row, tables["member_changes"].filter(owners == row["group"])),
         ]
-        size = (
-            f"{row['previous_size']:,} → {row['size']:,}"
-            if both
-            else f"{row['size'] or row['previous_size']:,}"
-        )
-        rows.append([group_link(row["group"], row["group"] in listed), _change(row, listed), size, members])
+        for row in shown.to_pylist()
+    ]
     lead = "A group keeps its id from run to run. Groups that stayed the same are left out here."
-    if len(changes) > _LISTED:
-        lead += f" These are the first {_LISTED} of {len(changes):,} changes; changes.parquet has all."
+    if len(shown) < len(changes):
+        lead += f" These are the main {len(shown)} of {len(changes):,} changes; changes.parquet has all."
     return [section("changes", "What changed", lead, table(("Group", "Change", "#Size", "Members"), rows))]
+
+
+def _slight(changes: pa.Table) -> Flags:
+    added, removed, size = (changes[name].to_numpy() for name in ("added", "removed", "size"))
+    went_on = np.isin(changes["change"].to_numpy(), ("grown", "shrunk", "changed"))
+    slight: Flags = went_on & (added + removed < _SLIGHT * size)
+    return slight
+
+
+def _members(row: Mapping[str, Any], moves: pa.Table) -> list[Markup]:
+    lines = []
+    for way, verb in (("added", "Joined: "), ("removed", "Left: ")):
+        if row[way]:
+            some = _shown(moves.filter(pc.equal(moves["change"], way))[:_NAMED])
+            title = tag("span.muted", verb) if row["size"] and row["previous_size"] else None
+            lines.append(tag("div", title, names(some, row[way])))
+    return lines
 
 
 def _change(row: Mapping[str, Any], listed: set[int]) -> list[Any]:

@@ -27,7 +27,7 @@ _STRENGTH = {
     "rib": ("Relevance", "A member's relevance is how active it is in its group; the group's average is 1."),
     "epm": ("Strength", "Members come in order of how strongly they belong."),
 }
-_UNSETTLED = "The sampler was not seen to settle, so read these groups as one good fit among several."
+_UNSETTLED = "The sampler may not have settled, so read these groups as one good fit among several."
 _TRACE_POINTS = 400
 _TRACE_CHAINS = 8
 _AXIS_GROUPS = 2000

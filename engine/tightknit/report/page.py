@@ -28,7 +28,7 @@ def describe(record: Record) -> Body:
 def opening(record: Record, body: Body) -> list[tuple[str, str]]:
     """What was read, assumed and found, in plain sentences."""
     summary = record.findings.summary
-    parts = [("Changed", in_words(summary["changes"]))] if "changes" in summary else []
+    parts = [("Changed", in_words(record))] if "changes" in summary else []
     read = re.sub("^the ", "The ", record.graph.reading["summary"].removeprefix("Read "))
     parts += [("Read", read), ("Assumed", body.assumed), ("Found", body.found)]
     if notes := [note for note in summary.get("notes", ()) if note not in body.found]:
