@@ -15,9 +15,11 @@ from tests.maxent.dense import (
 from tightknit.errors import InputError
 from tightknit.graph.build import from_pairs
 from tightknit.maxent import dual, newton
-from tightknit.maxent.cells import NOTHING_ABSORBED
+from tightknit.maxent.absorb import absorb
+from tightknit.maxent.cells import FIXED, NOTHING_ABSORBED
 from tightknit.maxent.fit import MAX_BLOCKS, fit_beliefs
 from tightknit.maxent.stored import from_arrays, to_arrays
+from tightknit.maxent.tally import tally
 from tightknit.runtime.opening import open_runtime
 from tightknit.runtime.threads import SERIAL, Threads
 
@@ -44,7 +46,7 @@ def check_against_reference(graph, prior, blocks=None):
     found = probabilities(graph, fitted)
     # The sum of degree products is large, so its 1e-8 leaves single cells more room.
     assert found == pytest.approx(expected, abs=1e-6 if prior == "assortativity" else 1e-8)
-    return found[~free], expected[~free]
+    assert np.array_equal(found[~free], expected[~free])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -59,9 +61,8 @@ def test_random_graphs_match_the_dense_reference(kind, prior, blocks):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("name", DEGENERATE)
-def test_cells_that_the_degrees_force_are_exactly_zero_or_one(kind, name):
+def test_cells_that_the_beliefs_force_are_exactly_zero_or_one(kind, name):
     graph = from_matrix(kind, DEGENERATE[name])
-    assert np.array_equal(*check_against_reference(graph, "degree"))
     for prior in PRIORS:
         check_against_reference(graph, prior)
         check_against_reference(graph, prior, np.arange(graph.vertices) % 2)
@@ -140,3 +141,15 @@ def test_a_background_survives_as_named_arrays():
     fitted = fit_beliefs(graph, SERIAL, "assortativity", np.arange(24) % 2)
     restored = from_arrays(to_arrays(fitted, NOTHING_ABSORBED))
     assert np.array_equal(probabilities(graph, *restored), probabilities(graph, fitted))
+
+
+def test_an_edge_is_never_impossible_however_unlikely():
+    row, column = np.indices((90, 90))
+    matrix = np.pad(row + column < 90, (0, 1))
+    matrix[89, 89] = True
+    graph = from_matrix("bipartite", matrix)
+    fitted, corner = fit_beliefs(graph, SERIAL), np.array([89, 91 + 89], np.int32)
+    assert constraint_error(graph, fitted, "degree") < 1e-8
+    assert FIXED < tally(graph, fitted, NOTHING_ABSORBED, corner).surprisal < np.inf
+    assert tally(graph, fitted, absorb(fitted, NOTHING_ABSORBED, corner, 1), corner).expected == 1
+    assert tally(graph, fitted, NOTHING_ABSORBED, corner + 1).surprisal == np.inf

@@ -62,7 +62,7 @@ def _term(cells: Cells, edges: float) -> float:
         if abs(expected - edges) <= _TOLERANCE * edges or (term == 0 and expected > edges):
             break
         low, high = (term, high) if expected < edges else (low, term)
-        newton = term + math.log(edges / expected) * expected / max(slope, 1e-300)
+        newton = term + math.log(edges / expected) * expected / slope if slope > 1e-300 else high
         term = newton if low < newton < high else (low + high) / 2
     return float(term)
 

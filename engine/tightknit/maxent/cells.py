@@ -21,7 +21,7 @@ class Fitted(NamedTuple):
     """The fitted beliefs. Vertices of one class share a side and all their parameters.
 
     Every number is finite. An infinite multiplier stands here as one so large that each cell which it
-    fixes gets a logit beyond `FIXED`, while the other cells keep theirs.
+    fixes gets a logit beyond `fixed`, while the other cells keep theirs.
     """
 
     vertex_class: Ints  # int32, for each vertex
@@ -32,6 +32,7 @@ class Fitted(NamedTuple):
     omega: float
     rows: int  # the first column vertex; 0 in an undirected graph
     directed: bool  # whether (u, rows + u) is a loop, and so no cell
+    fixed: float = FIXED  # larger where an edge of the graph is less likely than that
 
 
 class Absorbed(NamedTuple):
@@ -61,7 +62,7 @@ def class_logit(fitted: Fitted, one: int, other: int) -> float:
         + fitted.gamma[fitted.block[one], fitted.block[other]]
         + fitted.omega * (fitted.degree[one] * fitted.degree[other])
     )
-    return logit if abs(logit) < FIXED else math.copysign(math.inf, logit)
+    return logit if abs(logit) < fitted.fixed else math.copysign(math.inf, logit)
 
 
 @inline

@@ -1,5 +1,6 @@
 """Fit the maximum-entropy background to what the user believes."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from tightknit.arrays import Floats, Ints
 from tightknit.errors import InputError
 from tightknit.graph.adjacency import Adjacency
-from tightknit.maxent.cells import FIXED, Fitted
+from tightknit.graph.store import reachable
+from tightknit.maxent.cells import FIXED, NOTHING_ABSORBED, Fitted, pair_logits
 from tightknit.maxent.classes import (
     BlockPairs,
     Classes,
@@ -49,12 +51,26 @@ def fit_beliefs(
         dual = Dual(classes, pairs, products, runtime)
         point = dual.split(minimise(dual, _start(adjacency, classes, pairs)))
 
+    fitted = _lay_out(adjacency, classes, pairs, point, prior, FIXED)
+    # No edge is impossible, yet between hubs under assortativity one can be less likely than exp(-FIXED).
+    lowest = 2 * point.multiplier[classes.degree > 0].min(initial=0) + point.gamma.min(initial=0)
+    if lowest + min(0, point.omega) * classes.degree.max() ** 2 <= -FIXED:
+        shared = reachable(adjacency, runtime), fitted._replace(fixed=math.inf)
+        rarest = min(runtime.map(_lowest_logit, adjacency.partitions(0), *shared))
+        if rarest <= -FIXED:
+            return _lay_out(adjacency, classes, pairs, point, prior, -2 * rarest)
+    return fitted
+
+
+def _lay_out(
+    adjacency: Adjacency, classes: Classes, pairs: BlockPairs, point: Point, prior: Prior, fixed: float
+) -> Fitted:
     multiplier, block, gamma = point.multiplier.copy(), classes.block, np.zeros((1, 1))
     # Far enough below zero to outweigh all the other terms of a cell.
-    never = -_INFINITE - 2 * np.abs(multiplier).max() - np.abs(point.gamma).max(initial=0)
+    never = -5 * fixed - 2 * np.abs(multiplier).max() - np.abs(point.gamma).max(initial=0)
     if prior != "density":
         multiplier[classes.degree == 0] = never
-    if blocks is None or block[-1] < len(adjacency.sides):
+    if block[-1] < len(adjacency.sides):
         multiplier += point.gamma[0] / 2
         block = np.zeros_like(block)
     else:
@@ -69,7 +85,12 @@ def fit_beliefs(
         point.omega,
         adjacency.column_offset,
         adjacency.kind == "directed",
+        fixed,
     )
+
+
+def _lowest_logit(vertices: range, adjacency: Adjacency, fitted: Fitted) -> float:
+    return float(pair_logits(fitted, NOTHING_ABSORBED, *adjacency.pairs(vertices)).min(initial=0))
 
 
 def number_blocks(adjacency: Adjacency, blocks: Ints | None) -> Ints:

@@ -14,10 +14,13 @@ TOLERANCE = 1e-8
 """Each constraint holds to this share of its value, or of 1 if that is more."""
 
 _AIM = 1e-10
-_NEAR = 1e-5
 _MOST_STEPS = 200
 _MOST_PRODUCTS = 500
 _LEAST_CURVATURE = 1e-13
+_LONGEST_STEP = 32
+_FLAT = 1e-7
+_PUSH = FIXED / 10  # a saturated cell has a logit of 20 or so
+_FAR = 4.0
 
 
 class _Iterate(NamedTuple):
@@ -29,17 +32,22 @@ class _Iterate(NamedTuple):
 
 def minimise(dual: Dual, start: Floats) -> Floats:
     with stage("Fitting the background") as advance:
-        near = _descend(dual, _evaluate(dual, start), _NEAR, advance)
-        done = _descend(dual, near, _AIM, advance)
-        if not done.error <= TOLERANCE:
-            raise ArithmeticError(f"The background meets its constraints only to {done.error:.1e}.")
-        # Multipliers that still move this late are infinite. Going on in their direction fixes their cells.
-        drift = done.multipliers - near.multipliers
-        if np.abs(drift[:-1]).max() > 1:
-            pushed = _evaluate(dual, done.multipliers + FIXED / 4 * drift)
-            if pushed.error < 0.1 and (pushed := _descend(dual, pushed, _AIM, advance)).error <= TOLERANCE:
-                return pushed.multipliers
+        done = _descend(dual, _evaluate(dual, start), _AIM, advance)
+        # Multipliers that have come this far may be infinite.
+        if np.abs(done.multipliers - start).max() > _FAR:
+            pushed = _evaluate(dual, done.multipliers + _PUSH * _flat_part(dual, done))
+            if pushed.error < 0.1:
+                pushed = _descend(dual, pushed, _AIM, advance)
+                done = pushed if pushed.error <= max(done.error, TOLERANCE / 10) else done
+    if not done.error <= TOLERANCE:
+        raise ArithmeticError(f"The background meets its constraints only to {done.error:.1e}.")
     return done.multipliers
+
+
+def _flat_part(dual: Dual, here: _Iterate) -> Floats:
+    """The part of the multipliers that bears only on saturated cells. More of it fixes those at 0 or 1."""
+    felt = here.derivatives.curvature(here.multipliers)
+    return here.multipliers - _solve(dual, here, _FLAT * dual.scale, felt, _FLAT * 10)
 
 
 def _evaluate(dual: Dual, multipliers: Floats) -> _Iterate:
@@ -53,21 +61,21 @@ def _descend(dual: Dual, here: _Iterate, aim: float, advance: Callable[[int], No
     for _ in range(_MOST_STEPS):
         if here.error <= aim:
             break
-        step = _newton_step(dual, here, reach)
-        there, length = _line_search(dual, here, step)
-        if here.error <= TOLERANCE / 10 and there.error >= here.error:
+        # The damping keeps a multiplier whose cells are saturated from moving further than `reach`.
+        damping = _LEAST_CURVATURE * dual.scale + np.abs(here.gradient) / reach
+        enough = max(here.error * min(0.1, max(here.error**0.5, 1e-3)), _AIM / 20)
+        there, length = _line_search(dual, here, _solve(dual, here, damping, -here.gradient, enough))
+        if here.error <= TOLERANCE / 10 and there.error >= here.error and length <= 1:
             break  # rounding has the last word
-        here, reach = there, reach * 2 if length == 1 else max(reach / 4, 1.0)
+        here, reach = there, reach * 2 if length >= 1 else max(reach / 4, 1.0)
         advance(1)
     return here
 
 
-def _newton_step(dual: Dual, here: _Iterate, reach: float) -> Floats:
-    """The damping keeps a multiplier whose cells are saturated from moving further than `reach`."""
-    damping = _LEAST_CURVATURE * dual.scale + np.abs(here.gradient) / reach
+def _solve(dual: Dual, here: _Iterate, damping: Floats, wanted: Floats, enough: float) -> Floats:
+    """The step that changes the gradient by `wanted`, by conjugate gradients on the damped Hessian."""
     diagonal = here.derivatives.diagonal() + damping
-    enough = max(here.error * min(0.1, max(here.error**0.5, 1e-3)), _AIM / 20)
-    step, residual = np.zeros(len(diagonal)), -here.gradient
+    step, residual = np.zeros(len(diagonal)), wanted
     direction = residual / diagonal
     energy = np.sum(residual * direction)
     for _ in range(_MOST_PRODUCTS):
@@ -86,10 +94,17 @@ def _newton_step(dual: Dual, here: _Iterate, reach: float) -> Floats:
 
 
 def _line_search(dual: Dual, here: _Iterate, step: Floats) -> tuple[_Iterate, float]:
-    """Shorten the step until it barely overshoots. Slopes keep their digits where the dual's values don't."""
+    """Scale the step until it ends near the lowest point. Slopes keep their digits where values don't."""
     descent, length = -np.sum(here.gradient * step), 1.0
-    while True:
-        there = _evaluate(dual, here.multipliers + length * step)
-        if np.sum(there.gradient * step) <= descent / 4 or there.error <= here.error / 2 or length < 1e-9:
-            return there, length
+    there = _evaluate(dual, here.multipliers + step)
+    while np.sum(there.gradient * step) > descent / 4 and there.error > here.error / 2 and length > 1e-9:
         length /= 2
+        there = _evaluate(dual, here.multipliers + length * step)
+    # Towards an infinite multiplier Newton's steps stay short, however far it is.
+    if length == 1 and np.sum(there.gradient * step) < -descent / 8:
+        while length < _LONGEST_STEP:
+            further = _evaluate(dual, here.multipliers + 2 * length * step)
+            if not np.sum(further.gradient * step) <= 0:
+                break
+            there, length = further, 2 * length
+    return there, length

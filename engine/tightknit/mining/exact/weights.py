@@ -69,7 +69,7 @@ def weigh(adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, coding: Codi
         rank,
         blank,
         chance,
-        _weights(chance[:blank], chance[blank + 1 :], coding.cliques),
+        _weights(edge_logits, chance[blank + 1 :], coding.cliques),
         partners.astype(np.int32),
         np.take_along_axis(rank, partners, axis=1),
         adjacency.degrees,
@@ -81,15 +81,16 @@ def weigh(adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, coding: Codi
 
 
 def _weights(edges: Floats, gaps: Floats, cliques: bool) -> Floats:
-    """From the probabilities of edges and of non-edges. The last interval has no end."""
+    """From the logits of edges and the probabilities of non-edges. The last interval has no end."""
+    surprisal = np.logaddexp(0.0, -edges)
     if cliques:
-        return np.concatenate([-np.log(edges), [0.0], np.full(len(gaps), _FORBIDDEN)])[None]
+        return np.concatenate([surprisal, [0.0], np.full(len(gaps), _FORBIDDEN)])[None]
     # Beyond this no edge gains weight to speak of.
-    last = min(_LAST_TILT, 2 - np.log(edges.min(initial=1.0)))
+    last = min(_LAST_TILT, 2 + surprisal.max(initial=0.0))
     starts = [0.0]
     while starts[-1] < last:
         starts.append(starts[-1] * (1 + _WIDENING) + _FIRST_WIDTH)
     low, high = np.array(starts)[:, None], np.array([*starts[1:], np.inf])[:, None]
     return np.hstack(
-        [-np.log(edges + (1 - edges) * np.exp(-high)), np.zeros_like(low), -np.log1p(gaps * np.expm1(low))]
+        [surprisal - np.logaddexp(0.0, -edges - high), np.zeros_like(low), -np.log1p(gaps * np.expm1(low))]
     )
