@@ -49,3 +49,7 @@ def ring_ids(outcome):
 def changes(outcome):
     table = pq.read_table(f"{outcome['results']['mine']}/changes.parquet")
     return {row["group"]: row["change"] for row in table.to_pylist()}
+
+
+def names_in(folder):
+    return sorted(entry.name for entry in folder.iterdir())

@@ -9,7 +9,7 @@ import pytest
 
 import tightknit as tk
 from benchmarks.serving import TIGHTKNIT, tables_in
-from tests.jobs.samples import job, ring_ids, run, write_graph
+from tests.jobs.samples import job, names_in, ring_ids, run, write_graph
 from tightknit import InputError
 from tightknit.storage.folder import open_folder
 
@@ -39,7 +39,7 @@ def test_a_kill_at_any_rename_leaves_latest_whole_and_the_rerun_right(tmp_path, 
         open_folder(copy / "latest/mine").verify()
         run(tmp_path, {**given, "output": copy.name})
         assert tables_in(copy / "latest") == unbroken
-        assert os.listdir(copy / "runs") == os.listdir(copy / "ledgers") == ["000002"]
+        assert names_in(copy / "runs") == names_in(copy / "ledgers") == ["000002"]
 
 
 def test_an_interrupted_run_keeps_its_finished_steps(tmp_path, monkeypatch):

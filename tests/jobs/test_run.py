@@ -7,7 +7,7 @@ import pytest
 
 import tightknit as tk
 from benchmarks.serving import tables_in
-from tests.jobs.samples import changes, job, ring_ids, run, write_graph
+from tests.jobs.samples import changes, job, names_in, ring_ids, run, write_graph
 from tightknit import InputError
 
 DATED = job("{date}.csv")
@@ -119,7 +119,7 @@ def test_ids_outlive_retention_and_runs_deleted_by_hand(tmp_path):
     last = ring_ids(day(tmp_path, 4, "abd", given))
     assert last["b"] == first["b"]
     assert last["d"] not in {*first.values(), *second.values()}
-    assert sorted(os.listdir(tmp_path / "out/runs")) == ["000004-2024-05-04", "notes.txt"]
+    assert names_in(tmp_path / "out/runs") == ["000004-2024-05-04", "notes.txt"]
 
 
 def test_an_exact_search_keeps_ids_too(tmp_path):

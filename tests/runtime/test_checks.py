@@ -12,9 +12,9 @@ from tightknit.runtime.opening import open_runtime
 
 
 def test_dasks_configuration_names_the_default_cluster(client):
-    with dask.config.set({"scheduler-address": client.scheduler.address}):
-        with open_runtime() as configured, open_runtime("local") as overridden:
-            assert (configured.remote, configured.slots, overridden.remote) == (True, 2, False)
+    named = dask.config.set({"scheduler-address": client.scheduler.address})
+    with named, open_runtime() as configured, open_runtime("local") as overridden:
+        assert (configured.remote, configured.slots, overridden.remote) == (True, 2, False)
 
 
 def test_workers_of_another_release_are_refused(client, monkeypatch):
@@ -64,8 +64,6 @@ def test_a_job_past_its_control_groups_memory_is_refused_with_both_figures(
 
 
 def test_workers_with_too_little_memory_are_refused(tmp_path):
-    (tmp_path / "small.toml").write_text(
-        'type = "local"\nworkers = 1\n[options]\nprocesses = false\nmemory_limit = "20MB"'
-    )
-    with pytest.raises(InputError, match=r"needs about \d+ MB on each worker.* 20 MB"):
+    (tmp_path / "small.toml").write_text('type = "local"\nworkers = 1\n[options]\nmemory_limit = "250MB"')
+    with pytest.raises(InputError, match=r"needs about \d+ MB on each worker.* 250 MB"):
         tk.mine(nx.karate_club_graph(), cluster=tmp_path / "small.toml", quiet=True)

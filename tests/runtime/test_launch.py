@@ -1,10 +1,14 @@
+import time
+
 import psutil
 import pytest
 
+from benchmarks.serving import wait_for
 from tests.jobs.rigs import write_certificate
 from tightknit import InputError
-from tightknit.runtime import connect
+from tightknit.runtime import cluster, connect
 from tightknit.runtime.connect import connected
+from tightknit.runtime.opening import open_runtime
 
 TLS = '[tls]\nca = "{0}/cert.pem"\ncert = "{0}/cert.pem"\nkey = "{0}/key.pem"\n'
 
@@ -36,3 +40,14 @@ def test_a_wrong_keyword_is_an_input_error(tmp_path):
     (tmp_path / "cluster.toml").write_text('type = "local"\n[options]\nmemory_limit = "plenty"')
     with pytest.raises(InputError, match="did not start"), connected(tmp_path / "cluster.toml", 1):
         pass
+
+
+def test_a_cluster_that_loses_all_its_workers_does_not_hang(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_LOOK_EVERY_SECONDS", 0.02)
+    (tmp_path / "cluster.toml").write_text('type = "local"')
+    with open_runtime(tmp_path / "cluster.toml", 1) as runtime:
+        assert runtime.map(time.sleep, [0.6]) == [None]
+        runtime.client.cluster.scale(0)
+        wait_for(lambda: not runtime.client.nthreads())
+        with pytest.raises(OSError, match="lost all its workers"):
+            runtime.map(abs, [1])

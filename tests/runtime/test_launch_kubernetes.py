@@ -1,7 +1,6 @@
 """Against a real Kubernetes API server on loopback. It has no nodes, so no pod runs."""
 
 import json
-import os
 import socket
 import subprocess
 from contextlib import ExitStack
@@ -103,7 +102,7 @@ def validate_pods(*specs):
         assert checked.returncode == 0, checked.stderr
 
 
-@pytest.mark.parametrize("name", sorted(os.listdir(MANIFESTS)))
+@pytest.mark.parametrize("name", sorted(file.name for file in MANIFESTS.iterdir()))
 def test_the_manifests_are_valid_and_a_misspelt_one_is_not(kubernetes, name):
     text = (MANIFESTS / name).read_text()
     checked = validate(text)
@@ -124,7 +123,7 @@ def test_a_profile_makes_and_removes_its_cluster_with_the_rights_given(kubernete
     with launched(profile, 3, Security.temporary()) as address:
         kubernetes("admin")
         cluster, secret = json.loads(kubectl("get", "daskclusters,secrets", "-o", "json").stdout)["items"]
-        validate_pods(*(part["spec"] for part in cluster["spec"].values()))
+        validate_pods(*(cluster["spec"][part]["spec"] for part in ("scheduler", "worker")))
         kubernetes("account")
     kubernetes("admin")
     assert address.startswith(f"tls://{cluster['metadata']['name']}-scheduler.")

@@ -1,7 +1,6 @@
 """The service as its users start it, with a real process for each job."""
 
 import json
-import os
 import socket
 from datetime import UTC, datetime
 
@@ -9,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.serving import Service, kill_at_random, submit_at_once, tables_in, wait_for
-from tests.jobs.samples import job, ring_ids, run, write_graph
+from tests.jobs.samples import job, names_in, ring_ids, run, write_graph
 from tightknit.storage.folder import open_folder
 from tightknit_jobs.cli import commands
 
@@ -77,7 +76,7 @@ def test_kills_lose_no_job_and_change_no_result(live, root):
     for day, accepted in enumerate(kill_at_random(live, submit_next, 3, 2.0, check_latest), 1):
         unbroken = run(root, job("{date}.csv", output="unbroken"), day)
         assert tables_in(live.ended(accepted)["outcome"]["run"]) == tables_in(unbroken["run"])
-    assert len(os.listdir(root / "out/runs")) == len(days)
+    assert len(names_in(root / "out/runs")) == len(days)
 
 
 def test_a_job_ends_with_its_service_and_goes_on_after_it(live):

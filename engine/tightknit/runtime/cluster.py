@@ -5,12 +5,15 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, cast
 
-from distributed import Client, Future, as_completed
+from distributed import Client, Future
 from distributed.protocol.pickle import dumps
 from upath import UPath
 
 from tightknit.runtime.checks import check_visible
 from tightknit.runtime.mapreduce import Batch, Runtime, Value, run_batch
+
+_LOOK_EVERY_SECONDS = 30.0
+_LOOKS_WITHOUT_WORKERS = 20
 
 
 class _Parcel:
@@ -84,11 +87,25 @@ class Cluster(Runtime):
             futures.append(
                 self.client.submit(_run_parcels, work, *arguments, pure=False, **({} if uneven else pin))
             )
-        done = {}
-        for future in as_completed(futures, loop=self.client.loop):
-            done[future.key] = future.result()
-            advance(len(done[future.key]))
-        return [done[future.key] for future in futures]
+        done = []
+        for future in futures:
+            done.append(self._result(future))
+            advance(len(done[-1]))
+        return done
+
+    def _result(self, future: Future) -> Any:
+        """Dask alone would wait for ever once the last worker is lost."""
+        deserted = 0
+        while deserted < _LOOKS_WITHOUT_WORKERS:
+            try:
+                return future.result(timeout=_LOOK_EVERY_SECONDS)
+            except TimeoutError:
+                if future.done():
+                    return future.result()
+            deserted = 0 if self.client.nthreads() else deserted + 1
+        raise OSError(
+            "The cluster has lost all its workers. Start some, and run the command again to resume."
+        )
 
 
 def _run_parcels(work: _Parcel, *shared: _Parcel) -> list[Any]:

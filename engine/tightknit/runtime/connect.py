@@ -7,7 +7,7 @@ from typing import Any
 
 from distributed import Client
 
-from tightknit.errors import InputError
+from tightknit.errors import Unavailable
 from tightknit.runtime.checks import check_version
 from tightknit.runtime.launch import launched, security_of
 from tightknit.runtime.profile import ADDRESS_WAIT_SECONDS, names_profile, read_profile
@@ -45,7 +45,7 @@ def _client(cluster: Any, patience: float, security: Any) -> Client:
             if str(cluster).startswith("tls://")
             else "Give a scheduler's address or a profile (.toml), or leave out --cluster."
         )
-        raise InputError(f"No Dask scheduler answers at {cluster}. {cause}") from error
+        raise Unavailable(f"No Dask scheduler answers at {cluster}. {cause}") from error
 
 
 def _wait_for_workers(client: Client, wanted: int, seconds: float) -> None:
@@ -55,7 +55,7 @@ def _wait_for_workers(client: Client, wanted: int, seconds: float) -> None:
     except TimeoutError as error:
         present = len(client.nthreads())
         if not present:
-            raise InputError(
+            raise Unavailable(
                 f"No worker joined the scheduler at {client.scheduler.address} in {seconds:g} s. "
                 "Start some, look at their logs, or raise `wait` in the profile."
             ) from error

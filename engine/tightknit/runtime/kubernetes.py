@@ -11,7 +11,7 @@ from uuid import uuid4
 from pydantic import Field
 
 from tightknit.declared import Options
-from tightknit.errors import InputError
+from tightknit.errors import InputError, Unavailable
 from tightknit.runtime.profile import Profile
 
 _PORT = 8786
@@ -109,7 +109,7 @@ def _kubectl(options: KubernetesOptions, *arguments: str, given: Any = None) -> 
     except FileNotFoundError:
         raise InputError("A Kubernetes profile needs kubectl. Put it on the PATH.") from None
     if done.returncode:
-        raise InputError(
+        raise Unavailable(
             f"Kubernetes refused the cluster: {done.stderr.strip()} "
             "Check the profile, your rights, and that the Dask operator is installed."
         )

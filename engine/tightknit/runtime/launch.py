@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from dask.system import CPU_COUNT
-from distributed import LocalCluster, Security
+from distributed import LocalCluster, Security, Status
 
-from tightknit.errors import InputError
+from tightknit.errors import InputError, Unavailable
 from tightknit.runtime.profile import Profile
 
 # Dask's dashboards know no passwords, and listen on every interface unless they are told otherwise.
@@ -60,8 +60,13 @@ def launched(profile: Profile, workers: int | None, security: Security | None) -
                 else:
                     cluster = _queued(profile, workers or 1, security, stack)
             except (TypeError, ValueError, RuntimeError, FileNotFoundError) as error:
-                raise InputError(f"The {profile.type} cluster did not start: {error}") from error
+                raise Unavailable(f"The {profile.type} cluster did not start: {_cause(error)}") from error
             yield cluster
+
+
+def _cause(error: Exception) -> str:
+    """A refused batch job comes with its command and all its output, of which the end matters."""
+    return " ".join(str(error).rpartition("stderr:")[2].split())
 
 
 def _local(profile: Profile, workers: int | None, security: Security | None) -> LocalCluster:
@@ -90,14 +95,21 @@ def _queued(profile: Profile, workers: int, security: Security | None, stack: Ex
     cluster = kind(**{**options, "shared_temp_directory": keys})
     stack.callback(_close_key_files, cluster)
     stack.enter_context(cluster)
-    cluster.scale(workers)
-    # Submit now, so that what the queue has against the jobs reaches the user at once.
+    # Not `scale`, which submits in the background: what the queue has against the jobs must reach the user.
+    for _ in range(workers):
+        cluster.worker_spec.update(cluster.new_worker_spec())
     cluster.sync(_submitted, cluster)
     return cluster
 
 
 async def _submitted(cluster: Any) -> None:
-    await cluster
+    try:
+        await cluster
+    finally:
+        # Dask cannot close a cluster while it holds a job that neither started nor failed.
+        for job in cluster.workers.values():
+            if job.status == Status.created:
+                job.status = Status.failed
 
 
 def _close_key_files(cluster: Any) -> None:

@@ -30,9 +30,9 @@ _RESTART_SECONDS = 60.0
 state_option = click.option(
     "--state",
     envvar="TIGHTKNIT_STATE",
-    default=click.get_app_dir("tightknit"),
+    default="~/.config/tightknit",
     callback=lambda _context, _option, path: State(Path(path).expanduser().absolute()),
-    help="The service's folder, for its token, queue and logs. Default: tightknit in your configuration folder.",
+    help="The service's folder, for its token, queue and logs. Default: ~/.config/tightknit.",
 )
 
 

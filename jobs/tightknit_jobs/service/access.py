@@ -32,7 +32,7 @@ class Access(BaseModel):
         return next((root for root in self.roots if "://" not in root), None)
 
     def check(self, plan: Plan, thoroughly: bool) -> None:
-        """Refuse a plan that names anything else. `thoroughly` also looks for links all through its output."""
+        """Refuse a plan that names anything else. `thoroughly` also looks for links in its output."""
         written = [plan.output_address, *filter(None, [plan.scratch])]
         for address in (*plan.addresses, *written):
             self.check_address(address)

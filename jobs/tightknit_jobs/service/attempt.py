@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, TextIO
 
 from tightknit.api.display import printable
-from tightknit.errors import InputError
+from tightknit.errors import InputError, Unavailable
 from tightknit.runtime.progress import Advance, Event, listening
 
 GRACE_SECONDS = 15.0
@@ -73,7 +73,9 @@ def main() -> None:
     except Exception as error:
         expected = isinstance(error, InputError | OSError)
         message = printable(str(error) if expected else repr(error))
-        reporter.send(error=message, final=isinstance(error, InputError))
+        reporter.send(
+            error=message, final=isinstance(error, InputError) and not isinstance(error, Unavailable)
+        )
         print(f"Error: {message}" if expected else traceback.format_exc(), file=sys.stderr)
         sys.exit(1)
 

@@ -51,7 +51,8 @@ class Client:
         url = (self._url or local or "").rstrip("/")
         if not url:
             raise Unreachable(
-                f"No service runs on {self._state.path}. Start one with `tightknit serve`, or give --state or --url."
+                f"No service runs on {self._state.path}. "
+                "Start one with `tightknit serve`, or give --state or --url."
             )
         # The token on this disk goes to this machine's service, and to no other.
         token = os.environ.get(_TOKEN, "").strip() or (self._state.read_token() if url == local else None)

@@ -49,8 +49,8 @@ class Queue:
             return None
         with self.database.transaction() as connection:
             claimed = connection.execute(
-                f"UPDATE jobs SET state = 'running', started = ?, attempts = attempts + 1 WHERE id = ({_NEXT}) "
-                "RETURNING id, submission",
+                f"UPDATE jobs SET state = 'running', started = ?, attempts = attempts + 1 "
+                f"WHERE id = ({_NEXT}) RETURNING id, submission",
                 (now, now),
             ).fetchall()
         return tuple(claimed[0]) if claimed else None
@@ -72,7 +72,8 @@ class Queue:
             pause = min(3600, self.first_pause * 4 ** (row["attempts"] - 1))
             outcome = json.dumps(ending.outcome) if ending.outcome else None
             connection.execute(
-                "UPDATE jobs SET state = ?, error = ?, outcome = ?, finished = ?, not_before = ? WHERE id = ?",
+                "UPDATE jobs SET state = ?, error = ?, outcome = ?, finished = ?, not_before = ? "
+                "WHERE id = ?",
                 (state, error, outcome, None if state == "queued" else now, now + pause, job),
             )
 
@@ -115,7 +116,8 @@ class Queue:
 
     def newest(self, limit: int, state: JobState | None = None, before: int | None = None) -> list[JobStatus]:
         statement = """
-        SELECT * FROM jobs WHERE state = coalesce(?, state) AND id < coalesce(?, id + 1) ORDER BY id DESC LIMIT ?
+        SELECT * FROM jobs WHERE state = coalesce(?, state) AND id < coalesce(?, id + 1)
+        ORDER BY id DESC LIMIT ?
         """
         return list(map(_status, self.database.query(statement, state, before, limit)))
 
