@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo test lint bench pins
+.PHONY: install demo test lint bench pins reference
 
 install: .venv/.installed
 
@@ -20,6 +20,9 @@ lint: .venv/.developing
 
 bench: .venv/.developing
 	$(BIN)/python -m benchmarks $(ONLY)
+
+reference: install
+	$(BIN)/python docs/make_reference.py
 
 # Needs uv, which resolves for every supported Python at once.
 pins:

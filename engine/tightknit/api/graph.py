@@ -21,6 +21,7 @@ class Graph:
 
     @property
     def kind(self) -> Kind:
+        """Undirected, directed or bipartite."""
         return self.data.adjacency.kind
 
     @property
@@ -35,6 +36,7 @@ class Graph:
 
     @property
     def edges(self) -> int:
+        """How many edges there are."""
         return self.data.adjacency.edges
 
     @property

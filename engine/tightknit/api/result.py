@@ -51,6 +51,7 @@ class Result:
 
     @property
     def graph(self) -> Graph:
+        """The graph that was analysed."""
         return Graph(self.record.graph)
 
     @property
@@ -105,6 +106,7 @@ class GroupResult(Result):
 
     @property
     def groups(self) -> "pd.DataFrame":
+        """One row for each group, by rank."""
         return self.table("groups")
 
     @property

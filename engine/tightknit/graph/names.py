@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tightknit.arrays import Ints
+from tightknit.storage.columns import table_of, text_array, text_buffers, to_arrow, to_numpy
 from tightknit.storage.fingerprint import fingerprint
 
 
@@ -34,24 +35,24 @@ class Names:
         """The number of each given id, matched by its text, or -1."""
         same_type = ids.type == self.ids.type
         found = pc.index_in(*((ids, self.ids) if same_type else (as_text(ids), as_text(self.ids))))
-        return np.array(pc.fill_null(found, -1), np.int32)
+        return np.array(to_numpy(found, -1), np.int32)
 
     def objects(self, numbers: Ints) -> list[Any]:
         """The ids as the Python objects that the user gave."""
         if self.literals is None:
-            return list(self.ids.take(numbers).to_pylist())
-        return [ast.literal_eval(text) for text in self.literals.take(numbers).to_pylist()]
+            return list(self.ids.take(to_arrow(numbers)).to_pylist())
+        return [ast.literal_eval(text) for text in self.literals.take(to_arrow(numbers)).to_pylist()]
 
     def shown(self, numbers: Ints) -> list[str]:
         """Each node's label, or else its id."""
-        text = as_text(self.ids.take(numbers))
+        text = as_text(self.ids.take(to_arrow(numbers)))
         if self.labels is not None:
-            text = pc.coalesce(as_text(self.labels.take(numbers)), text)
+            text = pc.coalesce(as_text(self.labels.take(to_arrow(numbers))), text)
         return list(text.to_pylist())
 
     def to_table(self) -> pa.Table:
         columns = {"node": self.ids, "label": self.labels, "literal": self.literals}
-        return pa.table({name: column for name, column in columns.items() if column is not None})
+        return table_of({name: column for name, column in columns.items() if column is not None})
 
     @classmethod
     def from_table(cls, table: pa.Table) -> "Names":
@@ -70,8 +71,6 @@ def _content(column: pa.ChunkedArray) -> list[Any]:
     """A column's values, free of how Arrow happens to lay them out."""
     values = column.combine_chunks()
     if pa.types.is_integer(values.type):
-        return [str(values.type), values.to_numpy()]
-    text = pc.fill_null(as_text(values), "")
-    offsets = np.frombuffer(text.buffers()[1], np.int64)[text.offset : text.offset + len(text) + 1]
-    content = np.frombuffer(text.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+        return [str(values.type), to_numpy(values)]
+    offsets, content = text_buffers(pc.coalesce(as_text(values), text_array([""])[0]))
     return [str(values.type).removeprefix("large_"), np.diff(offsets), content]

@@ -11,8 +11,7 @@ from tightknit.graph.graph import GraphData
 from tightknit.mining.miner import Found
 from tightknit.mining.score import Score
 from tightknit.results.members import members_table
-
-_ARROW_TYPE: dict[Any, pa.DataType] = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+from tightknit.storage.columns import table_of
 
 
 def figures(graph: GraphData, group: Found) -> dict[str, Any]:
@@ -26,13 +25,13 @@ def figures(graph: GraphData, group: Found) -> dict[str, Any]:
 
 
 def groups_table(graph: GraphData, found: Sequence[Found], exact: bool) -> pa.Table:
-    types = {"group": int, "rank": int, **{field.name: field.type for field in fields(Score)}}
+    types: dict[str, Any] = {"group": int, "rank": int, **{field.name: field.type for field in fields(Score)}}
     if not graph.adjacency.two_sided:
         del types["rows"], types["columns"]
     if exact:
         types |= {"proven": bool, "upper_bound": float}
     rows = [{"group": rank, "rank": rank, **figures(graph, group)} for rank, group in enumerate(found, 1)]
-    return pa.Table.from_pylist(rows, pa.schema({name: _ARROW_TYPE[kind] for name, kind in types.items()}))
+    return table_of({name: np.array([row[name] for row in rows], kind) for name, kind in types.items()})
 
 
 def mined_members(graph: GraphData, found: Sequence[Found]) -> pa.Table:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from tightknit.arrays import Array, Floats, Ints
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
+from tightknit.storage.columns import table_of, text_array, to_arrow, to_numpy
 
 
 def members_table(
@@ -20,28 +21,28 @@ def members_table(
     """
     side, number = graph.locate(np.asarray(vertices, np.int64))
     columns = {
-        "group": pa.array(groups, pa.int64()),
+        "group": np.asarray(groups, np.int64),
         "node": _take([names.ids for names in graph.names], vertices, number),
-        "side": pa.array(graph.side_names).take(side),
-        "strength": pa.array(strength, pa.float64()),
+        "side": text_array(graph.side_names).cast(pa.string()).take(to_arrow(side)),
+        "strength": np.asarray(strength, np.float64),
         **(more or {}),
     }
     if any(names.labels is not None for names in graph.names):
         labels = [names.labels or pa.nulls(len(names), pa.string()) for names in graph.names]
         columns["label"] = _take(labels, vertices, number)
-    return pa.table({**columns, "number": number})
+    return table_of({**columns, "number": number})
 
 
 def member_vertices(graph: GraphData, members: pa.Table) -> Ints:
     """The vertex in each row of a members table that was made for this graph."""
-    is_column = np.asarray(pc.equal(members["side"], "column"))
-    vertices: Ints = members["number"].to_numpy() + is_column * graph.adjacency.column_offset
+    is_column = to_numpy(pc.starts_with(members["side"], "column"))
+    vertices: Ints = to_numpy(members["number"]) + is_column * graph.adjacency.column_offset
     return vertices.astype(np.int32)
 
 
 def vertices_by_group(graph: GraphData, members: pa.Table) -> dict[int, Ints]:
     """Each group's vertices, in the table's order."""
-    groups = members["group"].to_numpy()
+    groups = to_numpy(members["group"])
     order = np.argsort(groups, kind="stable")
     ids, starts = np.unique(groups[order], return_index=True)
     return dict(zip(ids.tolist(), np.split(member_vertices(graph, members)[order], starts[1:]), strict=False))
@@ -49,8 +50,8 @@ def vertices_by_group(graph: GraphData, members: pa.Table) -> dict[int, Ints]:
 
 def _take(by_side: list[pa.Array], vertices: Ints, number: Ints) -> pa.Array:
     if len(by_side) == 1:
-        return by_side[0].take(number)
+        return by_side[0].take(to_arrow(number))
     # A column has one type, so sides whose ids differ in type share it as text.
     if by_side[0].type != by_side[1].type:
         by_side = [as_text(values) for values in by_side]
-    return pa.chunked_array(by_side).take(vertices)
+    return pa.chunked_array(by_side).take(to_arrow(vertices))

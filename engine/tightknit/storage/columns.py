@@ -1,6 +1,6 @@
 """Between numpy and Arrow by their buffers. Arrow's own conversions import pandas, which is slow."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +17,15 @@ def to_arrow(values: Array) -> pa.Array:
     )
 
 
-def to_numpy(values: pa.Array, null: float = 0) -> Array:
+def table_of(columns: Mapping[str, Array | pa.Array | pa.ChunkedArray]) -> pa.Table:
+    arrays = [to_arrow(column) if isinstance(column, np.ndarray) else column for column in columns.values()]
+    return pa.Table.from_arrays(arrays, list(columns))
+
+
+def to_numpy(values: pa.Array | pa.ChunkedArray, null: float = 0) -> Array:
     """Numbers or flags as a read-only vector, with `null` in place of each null."""
+    if isinstance(values, pa.ChunkedArray):
+        values = pa.concat_arrays(values.chunks or [pa.nulls(0, values.type)])
     if values.type == pa.bool_():
         return to_numpy(pc.cast(values, pa.uint8()), null).view(bool)
     code = (

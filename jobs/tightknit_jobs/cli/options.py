@@ -23,9 +23,11 @@ def declared(options: type[Options], without: Collection[str] = ()) -> Callable[
         order = dict.fromkeys(name for owner in owners for name in owner if name in options.model_fields)
         for name in reversed([name for name in order or options.model_fields if name not in without]):
             field = options.model_fields[name]
-            shown = field.default not in (None, ()) and field.default is not False and not field.is_required()
-            text = f"{field.description}  [default: {field.default}]" if shown else field.description
-            command = _option(name, field.annotation, field.default, text)(command)
+            default = field.get_default(call_default_factory=True)
+            shown = ", ".join(default) if isinstance(default, list | tuple) else default
+            plain = shown in (None, "") or isinstance(shown, bool)
+            text = field.description if plain else f"{field.description}  [default: {shown}]"
+            command = _option(name, field.annotation, default, text)(command)
         return command
 
     return decorate
