@@ -95,7 +95,7 @@ def test_a_page_that_lists_a_part_says_so(show, results, monkeypatch):
 
 def test_groups_can_be_narrowed_to_one_side(show, results):
     page = show(results["irm"])
-    page.click("text=Device groups")
+    page.click("button:text('Device groups')")
     shown = [int(entry.get_attribute("id")[6:]) for entry in page.locator("details:visible").all()]
     assert shown == results["irm"].groups.query("side == 'column'")["group"].tolist()[:25]
 

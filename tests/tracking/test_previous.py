@@ -45,6 +45,14 @@ def test_a_group_that_still_holds_is_outranked():
     assert changes(today) == {3: "new", 2: "outranked", 1: "same"}
 
 
+def test_the_cap_hides_no_small_new_ring_today_or_later():
+    result = tk.mine(graph_with("abc"), top=2, quiet=True)
+    for change in ("new", "same"):
+        result = tk.mine(graph_with("abcd"), top=2, previous=result, quiet=True)
+        assert ids(result) == {"a": 1, "b": 2, "d": 3}
+        assert changes(result) == {3: change, 1: "same", 2: "same"}
+
+
 def test_a_fit_keeps_its_ids_in_every_table():
     def cliques(*starts):
         return nx.compose_all(nx.complete_graph(range(start, start + 10 + start // 10)) for start in starts)
