@@ -1,6 +1,7 @@
 """The verb `fit`."""
 
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,14 +44,10 @@ class FitResult(GroupResult):
         }
 
     def to_arviz(self) -> Any:
-        """The traces after burn-in, as ArviZ's posterior group. Needs the package `arviz`."""
-        import arviz
-
+        """The traces after burn-in, as a dataset for ArviZ's functions. Needs the package `arviz`."""
         burn_in = self.record.findings.summary["burn_in"]
-        # ArviZ warns of a posterior variable that is named like one of its groups.
-        names = {"log_likelihood": "total_log_likelihood"}
-        kept = {names.get(name, name): values[:, burn_in:] for name, values in self.traces.items()}
-        return arviz.convert_to_datatree(kept)
+        kept = {name: values[:, burn_in:] for name, values in self.traces.items()}
+        return import_module("arviz").convert_to_dataset(kept)
 
 
 def fit(graph: Any, /, **options: Any) -> FitResult:

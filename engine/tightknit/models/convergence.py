@@ -31,23 +31,22 @@ def judge(traces: Mapping[str, Floats], burn_in: int) -> dict[str, Any]:
     r_hat = {name: split_r_hat(trace[:, burn_in:]) for name, trace in traces.items()}
     means = _halves(fit).mean(axis=1)
     gap = float(np.ptp(means) / max(1.0, abs(means.mean())))
-    converged = r_hat["log_likelihood"] <= _R_HAT_LIMIT or gap <= _NEGLIGIBLE_GAP
-    groups = traces["groups"][:, burn_in:]
-    fewest, most = int(groups.min()), int(groups.max())
-    count = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    figures = f"R-hat {r_hat['log_likelihood']:.2f}; groups in the draws: {count}"
+    mixed = r_hat["log_likelihood"] <= _R_HAT_LIMIT
     subject = "The chain has" if len(fit) == 1 else f"The {len(fit)} chains have"
-    if r_hat["log_likelihood"] <= _R_HAT_LIMIT:
-        verdict = f"{subject} settled at one level of fit ({figures})."
-    elif converged:
-        verdict = f"{subject} settled to within {gap:.3%} of the log-likelihood ({figures})."
+    if mixed:
+        verdict = f"{subject} settled at one level of fit."
+    elif gap <= _NEGLIGIBLE_GAP:
+        verdict = f"{subject} settled to within {gap:.3%} of the log-likelihood."
+    elif len(fit) == 1 or means[len(fit) :].mean() - means[: len(fit)].mean() > fit.std(axis=1).mean():
+        verdict = f"{subject} not settled: the fit still drifts, by {gap:.1%}. Raise --sweeps."
     else:
         verdict = (
-            f"{subject} not settled: the log-likelihood differs by {gap:.1%} between stretches ({figures}). "
-            "The groups are one good fit among several. More --sweeps may improve them."
+            f"{subject} found different fits, {gap:.1%} apart in log-likelihood. "
+            "Groups and predictions draw on all of them, and a member's confidence says how far they agree."
         )
     shown = {name: round(value, 3) if np.isfinite(value) else None for name, value in r_hat.items()}
-    return {"converged": bool(converged), "verdict": verdict, "r_hat": shown}
+    verdict += f" R-hat is {r_hat['log_likelihood']:.2f}."
+    return {"converged": mixed or gap <= _NEGLIGIBLE_GAP, "verdict": verdict, "r_hat": shown}
 
 
 def _halves(trace: Floats) -> Floats:

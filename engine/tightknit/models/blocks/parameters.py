@@ -44,7 +44,7 @@ def metropolis(
         return score(values) + float((np.log(values) - values / means).sum())
 
     current = density(values)
-    # Steps of very different lengths serve both a chain that has settled and one far from it.
+    # The best length is not known, so it varies.
     lengths = rng.standard_normal(len(steps)) * np.exp(rng.uniform(-1.0, 1.5, len(steps)))
     factors = np.exp(np.clip(steps * lengths[:, None], -3.0, 3.0))
     for factor, margin in zip(factors, rng.standard_exponential(len(steps)), strict=True):
@@ -64,7 +64,7 @@ def draw_block_priors(
             law._replace(a=values[0], b=values[1]), blocks.table, blocks.sizes[0], blocks.sizes[-1]
         )
 
-    steps = np.array([[1.0, 1.0], [0.0, 1.0]] * rounds) * 2 / math.sqrt(2 + blocks.table.size)
+    steps = _steps([[1.0, 1.0], [0.0, 1.0]], 2 / math.sqrt(2 + blocks.table.size), rounds)
     means = np.array([1.0, mean_of_b])
     a, b = metropolis(score, np.array([priors.a, priors.b]), means, steps, rng).tolist()
     return priors._replace(a=a, b=b)
@@ -82,7 +82,7 @@ def draw_side_priors(
         alphas.append(rng.gamma(1.0 + len(sizes)) / rate)
         if priors.poisson:
             score = partial(_score_of_c, priors.law(side), _side_summary(blocks, side, ends[side]))
-            steps = np.full((rounds, 1), 4 / math.sqrt(8 + vertices))
+            steps = _steps([[1.0]], 4 / math.sqrt(8 + vertices), rounds)
             cs[side] = metropolis(score, np.array([cs[side]]), np.array([MEAN_C]), steps, rng).item()
     return priors._replace(c=tuple(cs), alpha=tuple(alphas))
 
@@ -120,6 +120,12 @@ def draw_weights(priors: Priors, blocks: Blocks, ends: list[Ints], rng: np.rando
         scales = blocks.sizes[side] / np.bincount(labels, raw)
         weights.append(raw * scales.astype(np.float32).take(labels))
     return np.concatenate(weights, dtype=np.float32)
+
+
+def _steps(directions: list[list[float]], length: float, rounds: int) -> Floats:
+    """The last round's steps have this length. Those before are longer, for values that start far off."""
+    lengths = [length ** ((turn + 1) / rounds) for turn in range(rounds)]
+    return np.array([[each * part for part in direction] for each in lengths for direction in directions])
 
 
 def _gammas(item: tuple[int | np.random.Generator, Ints], c: float) -> Floats:

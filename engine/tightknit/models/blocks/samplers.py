@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -20,7 +21,7 @@ from tightknit.models.blocks.parameters import (
     mean_b,
 )
 from tightknit.models.blocks.predictor import BlockDraw, BlockPredictor
-from tightknit.models.blocks.search import Search
+from tightknit.models.blocks.search import MOST_GROUPS, Search
 from tightknit.models.blocks.splits import split_and_merge
 from tightknit.models.sampler import (
     Chain,
@@ -34,6 +35,11 @@ from tightknit.models.sampler import (
     Traces,
 )
 from tightknit.runtime.streams import generator
+
+_CROWDED = (
+    f"The search tries {MOST_GROUPS} groups a side at most, and this graph may have more. "
+    "For many small groups, use --model epm, or `mine`."
+)
 
 
 class BlockSampler(Sampler):
@@ -100,7 +106,12 @@ class BlockSampler(Sampler):
 
     def grouping(self, draws: Sequence[Sequence[Draw]]) -> Grouping:
         kept = [BlockDraw.of(draw) for chain in draws for draw in chain]
-        return consensus(kept, self.data, self.runtime, self.poisson)
+        grouping = consensus(kept, self.data, self.runtime, self.poisson)
+        return (
+            replace(grouping, notes=(_CROWDED,))
+            if max(kept[-1].rates.shape) > 0.8 * MOST_GROUPS
+            else grouping
+        )
 
     @classmethod
     def predictor(cls, draws: Sequence[Draw], edges: Adjacency) -> Predictor:

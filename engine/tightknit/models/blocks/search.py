@@ -42,6 +42,8 @@ class Search:
         """Propagate labels, then halve all groups and merge back for as long as that pays."""
         best = self._settled(self._spread(), 2)
         best = self._better(best, self._spread(coarse=True), 2)[0]
+        # Halving cannot part two groups that differ only in their inner edges.
+        best = self._better(best, self._renewed(best.groups), 2)[0]
         for _ in range(_MOST_ROUNDS):
             halved = self._halved(best)
             if halved is None:
@@ -52,13 +54,17 @@ class Search:
         return best, self.priors
 
     def warm(self, earlier: Ints) -> tuple[Blocks, Priors]:
-        """Keep the earlier groups, and add each propagated label that leads in none of them."""
-        groups, labels = self._largest(earlier + 1), self._spread()
+        """Start from an earlier result's groups, in which -1 marks a new vertex."""
+        return self._settled(self._renewed(self._largest(earlier + 1)), 1), self.priors
+
+    def _renewed(self, groups: Ints) -> Ints:
+        """Propagate labels afresh, and make a group of each label that leads in none of the groups."""
+        labels, renewed = self._spread(), groups.astype(np.int32)
         for side in self.sides:
-            leading = overlaps(groups[side], labels[side]).argmax(axis=1)
-            novel = ~np.isin(labels[side], leading)
-            groups[side] = np.where(novel, MOST_GROUPS + labels[side], groups[side])
-        return self._settled(self._largest(groups), 1), self.priors
+            novel = np.ones(MOST_GROUPS, bool)
+            novel[overlaps(groups[side], labels[side]).argmax(axis=1)] = False
+            renewed[side] = np.where(novel[labels[side]], MOST_GROUPS + labels[side], groups[side])
+        return self._largest(renewed)
 
     def _spread(self, coarse: bool = False) -> Ints:
         return self._largest(
@@ -100,8 +106,8 @@ class Search:
         return blocks
 
     def _sweep(self, blocks: Blocks) -> None:
-        priors = draw_side_priors(self.priors, blocks, self.degrees, self.rng, 8)
-        self.priors = draw_block_priors(priors, blocks, mean_b(self.counts.data), self.rng, 2)
+        priors = draw_side_priors(self.priors, blocks, self.degrees, self.rng, 16)
+        self.priors = draw_block_priors(priors, blocks, mean_b(self.counts.data), self.rng, 4)
         rates = draw_rates(self.priors, blocks.block_counts(), blocks.cells(priors.poisson), None)
         move_vertices(blocks, self.priors, rates, self.rng)
         blocks.recount()

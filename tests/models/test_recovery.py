@@ -1,0 +1,64 @@
+"""The default fit finds planted groups of every shape, and none where there are none."""
+
+import numpy as np
+import pytest
+
+import tightknit as tk
+from benchmarks.planted_blocks import planted_blocks
+from tightknit.graph.build import from_pairs
+from tightknit.models.fitting import fit_model
+from tightknit.models.registry import sampler_of
+from tightknit.runtime.threads import SERIAL
+from tightknit.tracking.agreement import nmi
+
+
+def reported(model, kind, sources, targets, truth, start=None, partition_size=1 << 14):
+    """Each side's groups, for the vertices that have an edge, with the planted ones."""
+    adjacency = from_pairs(kind, (len(truth[0]), len(truth[-1])), sources, targets, partition_size)
+    posterior = fit_model(model, adjacency, np.empty((0, 2)), SERIAL, 0, sweeps=24, chains=1, start=start)
+    home = sampler_of(model)(posterior.data, SERIAL).grouping(posterior.draws).home
+    linked = [adjacency.degrees[side] > 0 for side in adjacency.sides]
+    return [
+        (home[side][kept], known[kept])
+        for side, known, kept in zip(adjacency.sides, truth, linked, strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("model", "kind", "groups", "mixing", "partners"),
+    [
+        ("rib", "undirected", 20, 0.3, (0,)),
+        ("irm", "undirected", 20, 0.3, (0,)),
+        ("rib", "undirected", 9, 0.1, (1,)),
+        ("rib", "undirected", 3, 0.0, (1,)),
+        ("rib", "bipartite", 10, 0.05, (0, 1, 4)),
+        ("irm", "directed", 10, 0.2, (1, 3)),
+    ],
+)
+def test_planted_groups_are_found(model, kind, groups, mixing, partners):
+    sources, targets, truth = planted_blocks(kind, 4000, 80_000, groups, mixing, 1, partners, model == "irm")
+    for found, known in reported(model, kind, sources, targets, truth):
+        assert nmi(found, known) > 0.95
+        assert np.sum(np.bincount(found) > 20) == groups
+
+
+@pytest.mark.parametrize("kind", ["undirected", "bipartite"])
+def test_uneven_degrees_alone_make_no_groups(kind):
+    for found, _ in reported("rib", kind, *planted_blocks(kind, 4000, 40_000, 1, 1.0, 2)):
+        assert len(set(found)) == 1
+
+
+def test_a_start_from_earlier_groups_takes_in_new_vertices_and_finds_a_new_group():
+    sources, targets, truth = planted_blocks("undirected", 4000, 80_000, 10, 0.3, 3)
+    earlier = np.where(np.arange(4000) % 20 == 0, -1, np.minimum(truth[0], 8)).astype(np.int32)
+    ((found, known),) = reported("rib", "undirected", sources, targets, truth, earlier)
+    assert nmi(found, known) > 0.98
+
+
+def test_animals_has_a_group_of_aquatic_mammals(shared):
+    members = tk.fit(shared("animals.csv"), quiet=True).members
+    animals = members[members["side"] == "row"].set_index("node")["group"]
+    swimmers = set(animals.index[animals == animals["humpback whale"]])
+    assert {"blue whale", "killer whale", "dolphin", "seal", "walrus"} < swimmers
+    assert len(swimmers) <= 9
+    assert animals["zebra"] == animals["antelope"] != animals["leopard"] == animals["lion"]
