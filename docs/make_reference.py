@@ -13,16 +13,16 @@ from tightknit_jobs.cli import commands
 REFERENCE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# Reference
 
-Python has the same verbs as the command line, and an option `--min-value` is the keyword `min_value` there and
-the key `min_value` in a [job file](jobs.md). A GRAPH is a store, a result or any [input](inputs.md). Paths may be
-object-store URLs. `make reference` writes this page from the code.
+Python has the same verbs as the command line, and an option `--min-value` is the keyword `min_value` there
+and the key `min_value` in a [job file](jobs.md). A GRAPH is a store, a result or any [input](inputs.md).
+Paths may be object-store URLs. `make reference` writes this page from the code.
 
-Results go to standard output; progress and notes go to standard error. The exit status is 0 when done, 2 when the
-input or the options are wrong (in Python, `tk.InputError`), and 1 for anything else.
+Results go to standard output; progress and notes go to standard error. The exit status is 0 when done, 2
+when the input or the options are wrong (in Python, `tk.InputError`), and 1 for anything else.
 
-An output that exists with the same graph, side files, options and seed is resumed, or reported as unchanged.
-Anything else there is refused unless you pass `--replace`, which commits the new output before it deletes the old,
-and deletes only what tightknit wrote.
+An output that exists with the same graph, side files, options and seed is resumed, or reported as
+unchanged. Anything else there is refused unless you pass `--replace`, which commits the new output before
+it deletes the old, and deletes only what tightknit wrote.
 """
 SHARED = {"reading options": ReadOptions, "running options": RunOptions}
 

@@ -97,7 +97,7 @@ def _pick_spokes(terrain: Terrain, ranks: Array, centre: int, spokes: Ints) -> i
 def _pick_opposites(
     terrain: Terrain, ranks: Array, centre: int, spokes: Ints, most: int, scratch: Scratch
 ) -> int:
-    """List the vertices of lower degree that share two spokes with the centre: about `most` that share most."""
+    """List the vertices of lower degree that share two spokes with the centre, or the `most` best."""
     counts, reached = scratch.counts, scratch.reached
     for shared in range(len(spokes) + 2):
         reached[shared] = 0
