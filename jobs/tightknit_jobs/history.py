@@ -5,7 +5,7 @@
     ledgers/NAME/     the group ids given out so far, which outlive the runs
     latest.json       the newest run, and on disk also the link `latest`
 
-Only what the history names is ever deleted.
+A run is deleted only where the history says so.
 """
 
 import json
@@ -55,7 +55,7 @@ class History(BaseModel):
     next_number: int = 1
     runs: list[Run] = []
     """Oldest first, by position and then by number."""
-    ledgers: dict[Literal["mine", "fit"], RunName] = {}
+    ledgers: dict[str, RunName] = {}
     """The run that computed each step last."""
     pending: RunName | None = None
     """A run that was begun and not committed."""

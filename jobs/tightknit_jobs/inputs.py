@@ -49,5 +49,5 @@ def content(address: str) -> str:
 
 
 def _digest(file: UPath) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+    with file.fs.open(file.path) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

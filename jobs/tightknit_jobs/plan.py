@@ -66,7 +66,7 @@ class Step:
 class Plan:
     job: Job
     output_address: str
-    date: datetime.date | None
+    date: str | None
     """None, unless a path has a date in it."""
     sources: list[str]
     reading: Step
@@ -146,7 +146,7 @@ def make_plan(job: Job, base: Path, date: datetime.date | None = None) -> Plan:
         cluster = paths.fixed("cluster", cluster)
     scratch = paths.fixed("scratch", job.scratch) if job.scratch else None
     output = paths.fixed("output", job.output)
-    return Plan(job, output, day if paths.dated else None, sources, reading, steps, cluster, scratch)
+    return Plan(job, output, str(day) if paths.dated else None, sources, reading, steps, cluster, scratch)
 
 
 def _step(job: Job, verb: str, paths: _Paths) -> Step:

@@ -58,8 +58,7 @@ def run_plan(plan: Plan, accept_loss: bool = False, quiet: bool = False) -> dict
 class _Attempt:
     def __init__(self, plan: Plan, history: History, check: Callable[[], None], quiet: bool) -> None:
         self.plan, self.history, self.check, self.quiet = plan, history, check, quiet
-        self.date = plan.date.isoformat() if plan.date else None
-        self.before = next(iter(history.until(self.date)), None)
+        self.before = next(iter(history.until(plan.date)), None)
         self.same_day = self.before if self.before and self._stands_for_today(self.before) else None
 
     def make(self, accept_loss: bool) -> tuple[str, Run]:
@@ -92,8 +91,8 @@ class _Attempt:
         run = Run(
             name=name,
             number=history.next_number,
-            date=self.date,
-            position=self.date or (history.runs[-1].position if history.runs else ""),
+            date=self.plan.date,
+            position=self.plan.date or (history.runs[-1].position if history.runs else ""),
             finished=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
             graph=graph.data.fingerprint,
             edges=graph.edges,
@@ -109,7 +108,7 @@ class _Attempt:
         """Whether it is of this date, and nobody has removed any of its outputs."""
         folder = self.plan.output / RUNS / run.name
         names = [name for names in run.outputs.values() for name in names]
-        return run.date == self.date and all((folder / name).exists() for name in names)
+        return run.date == self.plan.date and all((folder / name).exists() for name in names)
 
     def _read(self) -> "Graph":
         plan, kind = self.plan, self.history.kind
@@ -143,7 +142,7 @@ class _Attempt:
     def _begin(self) -> str:
         """Claim the run's folder. An interrupted attempt's is taken over, with all that it had done."""
         history = self.history
-        name = f"{history.next_number:06}" + (f"-{self.date}" if self.date else "")
+        name = f"{history.next_number:06}" + (f"-{self.plan.date}" if self.plan.date else "")
         if history.pending == name:
             note(f"Resuming run {name}.")
             return name

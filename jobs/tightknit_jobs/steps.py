@@ -99,12 +99,12 @@ class Steps:
         getattr(tk, step.verb)(*arguments, out=self.folder / step.outputs[0], **options)
 
     def _earlier(self, step: Step) -> dict[str, UPath]:
-        output, date = self.plan.output, self.plan.date and self.plan.date.isoformat()
+        output, date = self.plan.output, self.plan.date
         found = {}
         if last := self.history.ledgers.get(step.verb):
             found["ledger"] = output / LEDGERS / last / step.verb
         before = [run for run in self.history.until(date) if date is None or run.date != date]
-        previous = next((run for run in before if step.verb in run.outputs), None)
+        previous = next((run for run in before if (output / RUNS / run.name / step.verb).exists()), None)
         # These searches cannot start from earlier groups. The ledger still keeps their ids.
         if previous and not (step.options.get("exact") or step.options.get("around")):
             found["previous"] = output / RUNS / previous.name / step.verb

@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 from starlette.testclient import TestClient
 
+from tests.jobs.conftest import small_disk as small_disk
 from tests.jobs.samples import write_graph
 from tightknit_jobs.service.access import allow
 from tightknit_jobs.service.app import make_app

@@ -1,6 +1,7 @@
 """The service as its users start it, with a real process for each job."""
 
 import json
+import shutil
 import socket
 from datetime import UTC, datetime
 
@@ -8,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.serving import Service, kill_at_random, submit_at_once, tables_in, wait_for
+from tests.jobs.rigs import write_certificate
 from tests.jobs.samples import job, names_in, ring_ids, run, write_graph
 from tightknit.storage.folder import open_folder
 from tightknit_jobs.cli import commands
@@ -103,3 +105,24 @@ def test_unsafe_or_taken_addresses_are_refused(tmp_path):
         ):
             refused = CliRunner().invoke(commands, ["serve", "--state", str(tmp_path / "state"), *options])
             assert (refused.exit_code, cause in refused.stderr) == (2, True)
+
+
+def test_over_https_a_full_disk_refuses_new_jobs_and_loses_no_accepted_one(
+    root, small_disk, tmp_path, monkeypatch
+):
+    certificate, key = write_certificate(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    options = ("--host", "localhost", "--tls-cert", certificate, "--tls-key", key, "--retry-pause", 0)
+    with Service(small_disk / "state", root, *options) as service:
+        assert service.state.address.read_text().startswith("https://")
+        accepted = service.submit(job())
+        wait_for(lambda: service.processes("job"))
+        (small_disk / "filler").write_bytes(bytes(shutil.disk_usage(small_disk).free))
+        with pytest.raises(OSError, match="disk is full"):
+            service.submit(job(output="refused"))
+        wait_for(lambda: "held up" in service.client.request("GET", "/").text)
+        with pytest.raises(OSError, match="held up"):
+            service.client.get("/health")
+        (small_disk / "filler").unlink()
+        assert service.ended(accepted)["state"] == "done"
+        assert len(service.client.get("/jobs")) == 1

@@ -1,11 +1,12 @@
 """Talk to a running service."""
 
+import fcntl
 import os
 import ssl
+from contextlib import suppress
 from typing import Any
 
 import httpx
-from filelock import FileLock, Timeout
 
 from tightknit.errors import InputError
 from tightknit_jobs.service.state import State
@@ -62,10 +63,9 @@ class Client:
 
     def _local_url(self) -> str | None:
         """A killed service leaves its address behind, but not its lock."""
-        if not self._state.address.exists():
-            return None
-        try:
-            with FileLock(self._state.lock, timeout=0):
-                return None
-        except Timeout:
-            return self._state.address.read_text()
+        with suppress(FileNotFoundError), self._state.lock.open() as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return self._state.address.read_text()
+        return None

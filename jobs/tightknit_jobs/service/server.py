@@ -54,6 +54,7 @@ def serve(state: State, options: ServeOptions) -> None:
 def _alone(state: State) -> Iterator[None]:
     try:
         with FileLock(state.lock, timeout=1):
+            state.address.unlink(missing_ok=True)
             yield
     except Timeout:
         raise InputError(f"A service is running on {state.path} already. Choose another --state.") from None
@@ -69,7 +70,7 @@ def _listening(options: ServeOptions) -> Iterator[tuple[socket.socket, str]]:
                 f"On {options.host} the token would cross the network in the clear. Give --tls-cert and "
                 "--tls-key, or --plain-http where a proxy or a private network protects it."
             )
-        listener = socket.create_server(address[:2], family=family, backlog=2048)  # type: ignore[arg-type]
+        listener = socket.create_server(address[:2], family=family, backlog=2048)
     except OSError as error:
         raise InputError(
             f"The service cannot listen on {options.host}:{options.port}: {error.strerror}. "

@@ -26,7 +26,7 @@ class Timetable:
         """Queue a job, and enter its schedule if it has one. Returns its id."""
         schedule = None if submission.date else submission.job.schedule
         # Fixed now, so that a job which waits past midnight still reads the day that it was meant for.
-        dated = submission.model_copy(update={"date": plan.date and plan.date.isoformat()})
+        dated = submission.model_copy(update={"date": plan.date})
         with self.database.transaction() as connection:
             job = enqueue(connection, dated, str(plan.output), scheduled=False)
             if schedule:

@@ -7,8 +7,8 @@ from functools import cache
 from zoneinfo import ZoneInfo
 
 import jinja2
-from fastapi import APIRouter
-from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import HTMLResponse, PlainTextResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -38,9 +38,11 @@ def page(service: Service) -> Response:
 
 
 @router.get("/health", openapi_extra={"security": []})
-async def health(service: Service) -> Response:
+async def health(service: Service) -> dict[str, str]:
     """200 while the queue moves, and otherwise 503. It needs no token."""
-    return JSONResponse({"status": "held up"}, 503) if service.trouble else JSONResponse({"status": "ok"})
+    if service.trouble:
+        raise HTTPException(503, "The queue is held up. See the service's log.")
+    return {"status": "ok"}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
