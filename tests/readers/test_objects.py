@@ -86,6 +86,11 @@ def test_columns_of_different_types_meet():
     assert (ids(graph, 0), ids(graph, 1)) == ([9, 10], ["1", "b"])
 
 
+def test_a_first_column_may_label_a_matrix():
+    frame = pd.DataFrame({"animal": list("abc"), "x": [1, 1, 0], "y": [False, True, False]})
+    assert edges(read(frame)) == edges(read(frame, matrix=True)) == pairs("ax bx by")
+
+
 def test_a_crosstab_is_a_matrix():
     table = pd.crosstab(pd.Series([1, 1, 1, 2], name="user"), pd.Series(list("xxyy"), name="item"))
     assert edges(read(table)) == pairs("1x 1y 2y")

@@ -108,7 +108,7 @@ def test_the_fast_parser_agrees_with_the_slow_one(separator):
         if columns := grammar._regular(block, positions):
             fast += 1
             slow = [[row[place].strip() for _, row in grammar.rows(block)] for place in positions]
-            assert [[cell.strip() for cell in column.to_pylist()] for column in columns] == slow, block
+            assert [column.to_pylist() for column in columns] == slow, block
     assert fast > 200
 
 

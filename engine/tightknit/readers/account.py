@@ -103,9 +103,10 @@ class Account:
         listing, (rows, columns) = self.first, adjacency.shape
         nodes = f"{rows:,} × {columns:,} nodes" if adjacency.kind == "bipartite" else counted(rows, "node")
         source, target = map(self._column, self.plan.ends)
-        how = listing.format
+        how = [listing.format] * bool(listing.format)
         if not listing.fixed or self.plan.ends != (0, 1):
-            how += f", {'' if listing.named else 'no header, '}columns {source} and {target}"
+            how += ["no header"] * (not listing.named) + [f"columns {source} and {target}"]
+        what = f"{self.origin} ({', '.join(how)})" if how else self.origin
         clauses = [f"{adjacency.kind}, {nodes}, {counted(adjacency.edges, 'edge')}"]
         clauses += [counted(missing, "missing cell")] if missing else []
         clauses += (
@@ -120,7 +121,7 @@ class Account:
         elif not listing.named and len(listing.columns) > 2:
             clauses.append("other columns are ignored")
         return {
-            "summary": f"Read {self.origin} ({how}): {'; '.join(clauses)}.",
+            "summary": f"Read {what}: {'; '.join(clauses)}.",
             "files": self.files[:_FILES_NAMED],
             "format": listing.format,
             **(

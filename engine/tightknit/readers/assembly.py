@@ -30,7 +30,7 @@ from tightknit.storage.columns import to_arrow
 BYTES_IN_MEMORY = 3 << 28
 """Beyond about this much, pieces and runs wait in the scratch folder."""
 
-_PARTS_A_SLOT = 4
+_PARTS_A_SLOT, _PARTS_A_REMOTE_SLOT = 6, 2
 
 
 def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime) -> GraphData:
@@ -93,7 +93,9 @@ def _load(work: Iterator[object], runtime: Runtime) -> tuple[list[Piece], Runtim
     work, pieces = chain(start, work), list[Piece]()
     del start
     with stage("Reading parts") as advance:
-        while wave := list(islice(work, _PARTS_A_SLOT * runtime.slots)):
+        while wave := list(
+            islice(work, (_PARTS_A_REMOTE_SLOT if runtime.remote else _PARTS_A_SLOT) * runtime.slots)
+        ):
             pieces += runtime.map(load_piece, wave, _shelf(runtime, pieces))
             advance(len(wave))
     return pieces, runtime

@@ -45,7 +45,10 @@ class Comparison:
             integers = canonical_integers(column) if is_text(column.type) else column
             if integers is not None and pa.types.is_integer(integers.type) and not integers.null_count:
                 return to_numpy(integers)
-            values = numbers(column, options.decimal, locate, "value that --where compares")
+            try:
+                values = numbers(column, options.decimal, locate, "value")
+            except InputError as error:
+                raise InputError(f"{error} In --where, quotes make a value text.") from None
             return values.astype(np.float32) if column.type == pa.float32() else values
 
         if isinstance(value, int):

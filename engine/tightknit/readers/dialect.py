@@ -33,7 +33,9 @@ class Dialect:
         if self.separator == SPACE:
             if self.quotes and '"' in line:
                 return [(quoted.replace('""', '"') or bare).strip() for quoted, bare in _WORD.findall(line)]
-            return [cell for cell in line.replace("\t", " ").split(" ") if cell]
+            cells = [cell for cell in line.replace("\t", " ").split(" ") if cell]
+            # A lone # after the end points starts a remark.
+            return cells[: cells.index("#", 2)] if "#" in line and "#" in cells[2:] else cells
         if self.quotes and '"' in line and len(self.separator) == 1:
             return [cell.strip() for cell in next(self._reader([line], strict=False))]
         return [cell.strip() for cell in line.split(self.separator)]
@@ -108,10 +110,19 @@ def _judged(lines: Sequence[str], quotes: bool) -> str:
             continue
         if separator != SPACE and all(_are_numbers(row[0]) for row in body if len(row) > 1):
             continue
+        if separator == "\t" and _only_aligned(rows, lines):
+            continue
         widths = Counter(len(row) for row in rows if len(row) > 1)
         headed = any(usual_ends(row) for row in rows[:10] if len(row) <= 200)
         scores[separator] = (separator != SPACE, headed, max(widths.values(), default=0))
     return max(scores, key=scores.__getitem__) if scores else _any_separator(lines)
+
+
+def _only_aligned(rows: list[list[str]], lines: Sequence[str]) -> bool:
+    """Whether tabs merely line up words, of which each row has equally many."""
+    counts = {len(line.split()) for line in lines}
+    ragged = len(set(map(len, rows))) > 1 or not any(row[1] for row in rows if len(row) > 1)
+    return len(counts) == 1 and min(counts) > 1 and ragged and not any('"' in line for line in lines)
 
 
 def _any_separator(lines: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
@@ -11,6 +12,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from upath import UPath
@@ -36,6 +38,10 @@ def input_files(inputs: Address | Iterable[Address]) -> list[UPath]:
 
 
 def _expand(address: Address) -> list[UPath]:
+    # A pipe such as /dev/fd/63 has no path that its link could be resolved to.
+    with _reaching(str(address)):
+        if Path(str(address)).is_fifo():
+            return [UPath(address)]
     path = place(address)
     with _reaching(str(address)):
         path.fs.invalidate_cache()
@@ -163,8 +169,6 @@ class Stream:
 
     def seekable(self) -> BinaryIO:
         """The whole content, for formats that are not read from start to end."""
-        import io
-
         if self.plain and self.raw.seekable():
             self.raw.seek(0)
             return self.raw  # type: ignore[no-any-return]

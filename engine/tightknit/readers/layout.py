@@ -10,7 +10,7 @@ from typing import Literal
 from tightknit.errors import InputError
 from tightknit.readers import limits
 from tightknit.readers.dialect import SPACE, Dialect, is_comment
-from tightknit.readers.naming import WEIGHTS, is_thing, named_like, squash, usual_ends
+from tightknit.readers.naming import PANDAS_INDEX, WEIGHTS, is_thing, named_like, squash, usual_ends
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.values import is_number, is_unknown
 
@@ -50,16 +50,19 @@ def find_layout(
         if numbered and options.comments is None:
             _check_remarks(numbered, len(numbered[-1][1]), [], origin)
         return Layout([], 1, [])
-    body = [cells for _, cells in rows[min(_TITLE_ROWS, len(rows) // 2) :]]
+    # Titles sit at the top, so the later rows count twice.
+    body = [cells for _, cells in rows + rows[min(_TITLE_ROWS, len(rows) // 2) :]]
     width = max(Counter(map(len, body)).items(), key=lambda pair: pair[::-1])[0]
-    if width > limits.COLUMNS:
+    if max(map(len, body)) > limits.COLUMNS:
         raise InputError(
             f"{origin} has more than the limit of {limits.COLUMNS:,} columns. Give an edge list."
         )
-    titles = _count_titles([cells for _, cells in rows], width, options)
+    titles = _count_titles(rows, width, options)
     (line, first), below = rows[titles], [cells for _, cells in rows[titles + 1 :]]
-    remarks = [record for record in numbered if record[0] < rows[0][0]]
+    remarks = [record for record in numbered if record[0] < line and record not in rows[:titles]]
     verdict = judge_first_row(first, below, options)
+    if verdict == "doubtful" and any(first[width:]):
+        verdict = "data"
     commented = _commented_header(remarks[-1][1], dialect, [first, *below], options) if remarks else None
     if commented and (verdict != "header" or (options.header and not usual_ends(first))) and not titles:
         return Layout(commented, line, [first, *below], remarks[-1][1])
@@ -75,6 +78,7 @@ def find_layout(
         bool(below) and all(len(cells) == len(first) + 1 for cells in below) and any(row[-1] for row in below)
     )
     columns = [name.strip(",;") if dialect.separator == SPACE else name for name in first]
+    columns[0] = "" if columns[0] == PANDAS_INDEX else columns[0]
     return Layout([""] * short + columns, after, below, first, titles=titles)
 
 
@@ -100,7 +104,8 @@ def _check_remarks(remarks: list[Record], width: int, rows: list[Cells], origin:
 
 
 def is_like_edge(cells: Cells, width: int) -> bool:
-    return len(cells) == width > 1 and bool(cells[0].strip("#% ")) and sum(map(bool, cells)) > 1
+    short = cells[0][1:2].isalnum() and len(cells) < width
+    return (len(cells) == width or short) and bool(cells[0].strip("#% ")) and sum(map(bool, cells)) > 1
 
 
 def comment_or_edge(origin: str, line: int) -> InputError:
@@ -110,31 +115,39 @@ def comment_or_edge(origin: str, line: int) -> InputError:
     )
 
 
-def _count_titles(rows: list[Cells], width: int, options: ReadOptions) -> int:
-    """The rows above the table. A row whose values recur below, or that starts with a number, is no title."""
-    titles = 0
-    for place, cells in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
-        below = rows[place + 1 :]
-        if is_number(cells[0]) or any(cells[0] in row[:2] for row in below if cells[0] and row != cells):
-            break
-        filled = sum(map(bool, cells))
-        fits = filled > 1 and (len(cells) >= width or (len(cells) == width - 1 and width > 2))
-        if fits and _is_named(cells, below, options):
+def _count_titles(rows: list[Record], width: int, options: ReadOptions) -> int:
+    """How many rows stand above the table."""
+    table = [cells for _, cells in rows]
+    top = [(place, table[place], table[place + 1 :]) for place in range(min(_TITLE_ROWS, len(rows) - 1))]
+    misfits = [
+        sum(map(bool, cells)) < 2 or any(cells[width:]) or len(cells) < width - 1 for _, cells, _ in top
+    ]
+    for place, cells, below in top:
+        set_apart = place == 0 or all(misfits[:place]) or rows[place][0] > rows[place - 1][0] + 1
+        named = _is_named if set_apart and not any(cells[width:]) else _surely_header
+        if sum(map(bool, cells)) > 1 and len(cells) >= width - 1 and named(cells, below, options):
             return place
-        sparse = (
-            filled < min(2, width) or (len(cells) > width and any(cells[width:])) or len(cells) < width - 1
-        )
+        if not misfits[place] and (all(map(is_number, cells[:2])) or _recurs(cells[:2], below)):
+            break
+    # Without a known header, a row that starts with a number or names a node is no title.
+    for place, cells, below in top:
         # A table of numbers starts at its last row of words.
         wordy = (
             not any(map(is_number, below[0]))
-            and _contrasts(below[0], below[1:])
             and sum(map(bool, below[0])) > 1
+            and _contrasts(below[0], below[1:])
         )
-        if titles == place and (sparse or (wordy and not _contrasts(below[0], [cells]))):
-            titles += 1
-        elif any(cell in row for row in below for cell in cells[:2] if cell):
-            break
-    return titles
+        like_data = is_number(cells[0]) or _recurs([cell for cell in cells if not is_number(cell)], below)
+        if like_data or not (misfits[place] or (wordy and not _contrasts(below[0], [cells]))):
+            return place
+    return len(top) if width > 1 else 0
+
+
+def _recurs(cells: Cells, below: list[Cells]) -> bool:
+    """Whether a cell is among the ids of other rows."""
+    return not {cell for row in below if row[: len(cells)] != cells for cell in row[:2] if cell}.isdisjoint(
+        cells
+    )
 
 
 def _is_named(cells: Cells, below: list[Cells], options: ReadOptions) -> bool:
@@ -187,9 +200,7 @@ def judge_first_row(first: Cells, below: list[Cells], options: ReadOptions) -> V
         return "header"
     agrees = any(is_number(first[place]) for place in _numeric_columns(first, below))
     if _contrasts(first, below):
-        like_ids = agrees or any(
-            is_number(cell) or any(cell in row[:2] for row in below if row != first) for cell in first[:2]
-        )
+        like_ids = agrees or any(map(is_number, first[:2])) or _recurs(first[:2], below)
         return "doubtful" if like_ids and named_like(first, WEIGHTS) is None else "header"
     if below and all(len(row) == len(first) + 1 for row in below) and not agrees:
         return "header"

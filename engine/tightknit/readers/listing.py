@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from tightknit.graph.adjacency import Kind
 from tightknit.graph.names import Names, as_text
-from tightknit.storage.columns import is_text
 
 ROWS_A_PART = 1 << 20
 
@@ -69,18 +68,15 @@ def rows_of(columns: Iterable[pa.ChunkedArray], where: str, start: int) -> Rows:
 
 
 def sample_of(table: pa.Table) -> list[list[str]]:
-    """The first rows' text and times. Other cells are left empty."""
+    """The first rows as text. Cells that have no plain spelling are left empty."""
     columns = []
     for column in table[:20].columns:
-        kind = (
-            getattr(column.type, "value_type", column.type)
-            if pa.types.is_dictionary(column.type)
-            else column.type
-        )
-        if pa.types.is_timestamp(kind):
-            column = column.cast(pa.timestamp(kind.unit))
-        shown = is_text(kind) or pa.types.is_timestamp(kind) or pa.types.is_date(kind)
-        columns.append([cell or "" for cell in as_text(column).to_pylist()] if shown else [""] * len(column))
+        if pa.types.is_timestamp(column.type):
+            column = column.cast(pa.timestamp(column.type.unit))
+        try:
+            columns.append([cell or "" for cell in as_text(column).to_pylist()])
+        except pa.ArrowException:
+            columns.append([""] * len(column))
     return [list(row) for row in zip(*columns, strict=True)]
 
 

@@ -72,7 +72,7 @@ def _cells(columns: list[pa.Array], locate: Locate, typed: bool, options: ReadOp
 
 def _used_width(names: list[str], sample: list[list[str]]) -> int:
     """The number of columns, less empty ones at the end."""
-    rows = [names, *sample] if not any(names) else [names]
+    rows = [names, *sample]
     return max(
         (place + 1 for row in rows for place, cell in enumerate(row[: len(names)]) if cell),
         default=len(names),
@@ -103,12 +103,18 @@ def _is_matrix(listing: Listing, options: ReadOptions) -> bool:
     width = _used_width(header, listing.sample)
     sample = [row[:width] for row in listing.sample[:50]]
     told = (options.matrix, options.source, options.target, options.value, options.where, options.time)
-    if any(option is not None for option in told) or listing.typed or width < 3 or not sample:
+    if any(option is not None for option in told) or width < 3 or not sample:
         return False
     tally = Counter(cell for row in sample for cell in row[1:])
     # A few spoilt cells leave it a matrix, whose reading then names them.
     words = sum(count for cell, count in tally.items() if not _is_cell(cell))
     if not any(tally) or words > tally.total() // 20 or words >= len(sample) / 2:
+        mostly_flags = 5 * (tally["0"] + tally["1"]) >= 4 * tally.total()
+        if mostly_flags and not usual_ends(header) and all(row[1:2] in (["0"], ["1"]) for row in sample):
+            raise InputError(
+                f"{listing.origin} looks like a matrix, but has words beyond its first column. Remove them, or "
+                "pass --no-matrix."
+            )
         return False
     first = [row[0] for row in sample]
     binary = all(_BINARY.fullmatch(cell) for cell in tally if is_number(cell))

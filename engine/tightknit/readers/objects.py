@@ -12,7 +12,8 @@ from tightknit.errors import InputError
 from tightknit.graph.names import Names
 from tightknit.readers.listing import Listing, Part, Rows, rows_of, sample_of, table_parts
 from tightknit.readers.matrices import any_cells, cell_table, dense_cells, labelled_matrix, numbered_matrix
-from tightknit.readers.naming import usual_ends
+from tightknit.readers.matrix_tables import as_matrix_if_one
+from tightknit.readers.naming import PANDAS_INDEX, usual_ends
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.records import Records
 from tightknit.storage.columns import text_array
@@ -29,34 +30,28 @@ def object_listing(source: Any, options: ReadOptions) -> Listing:
     if "dask" in library and hasattr(source, "chunks"):
         if np.isnan(source.shape).any():
             source = source.compute_chunk_sizes()
-        return numbered_matrix("the Dask array", "matrix", source.shape, _dask_parts(source))
+        return numbered_matrix("the Dask array", "", source.shape, _dask_parts(source))
     if library & {"scipy", "sparse"} or (
         isinstance(source, np.ndarray) and not _is_edge_array(source, options)
     ):
-        listing = numbered_matrix("the matrix", "matrix", source.shape, ())
+        listing = numbered_matrix("the matrix", "", source.shape, ())
         listing.parts = table_parts(cell_table(any_cells(source, "The matrix")), "the matrix", "cell")
         return listing
     if "pandas" in library and _is_matrix_frame(source, options):
         rows, columns = (python_ids(labels.tolist()).ids for labels in (source.index, source.columns))
-        try:
-            values = source.to_numpy(float, na_value=np.nan)
-        except (TypeError, ValueError):
-            raise InputError(
-                "The DataFrame holds more than numbers, so it is no matrix. Leave out matrix=True."
-            ) from None
+        values = source.to_numpy(float, na_value=np.nan)
         return labelled_matrix(
             "the DataFrame", "labelled matrix", rows, columns, dense_cells(values, "The DataFrame"), options
         )
-    return table_listing(source)
+    return as_matrix_if_one(table_listing(source), options)
 
 
 def table_listing(source: Any) -> Listing:
     """A DataFrame, an Arrow table, a dict of columns, or a list of rows."""
     library, origin = library_of(source), "the table"
     if "dask" in library and hasattr(source, "to_delayed"):
-        names = [str(name) for name in source.columns]
         parts = (partial(_load_partition, part, number) for number, part in enumerate(source.to_delayed()))
-        return Listing("the Dask DataFrame", "table", _named(source.columns), parts, typed=True)
+        return Listing("the Dask DataFrame", "", _named(source.columns), parts, typed=True)
     if "pandas" in library and source.ndim == 2:
         origin, table, names = "the DataFrame", _frame_table(source), _named(source.columns)
     elif isinstance(source, Mapping):
@@ -71,7 +66,7 @@ def table_listing(source: Any) -> Listing:
         raise InputError(
             f"A {type(source).__name__} cannot be read as a graph. Give a path, a DataFrame, a matrix or a networkx graph."
         )
-    return Listing(origin, "table", names, table_parts(table, origin), sample_of(table), typed=True)
+    return Listing(origin, "", names, table_parts(table, origin), sample_of(table), typed=True)
 
 
 def python_ids(values: Sequence[Any]) -> Names:
@@ -121,7 +116,7 @@ def _is_literal(text: str) -> bool:
 
 
 def _networkx(graph: Any, options: ReadOptions) -> Listing:
-    records = Records("the networkx graph", "graph", options, graph.is_directed())
+    records = Records("the networkx graph", "", options, graph.is_directed())
     number = {node: place for place, node in enumerate(graph)}
     for place, (_, attributes) in enumerate(graph.nodes(data=True)):
         for name, value in attributes.items():
@@ -175,11 +170,16 @@ def _is_edge_array(array: np.ndarray, options: ReadOptions) -> bool:
 
 
 def _is_matrix_frame(frame: Any, options: ReadOptions) -> bool:
-    if frame.ndim != 2 or options.matrix is not None:
-        return bool(options.matrix) and frame.ndim == 2
-    if options.source is not None or options.target is not None or usual_ends(list(map(str, frame.columns))):
+    """Whether a DataFrame is a matrix whose index labels its rows."""
+    if (
+        frame.ndim != 2
+        or frame.empty
+        or not all(getattr(kind, "kind", "O") in "biuf" for kind in frame.dtypes)
+    ):
         return False
-    if frame.empty or not all(getattr(kind, "kind", "O") in "biuf" for kind in frame.dtypes):
+    if options.matrix is not None:
+        return options.matrix
+    if options.source is not None or options.target is not None or usual_ends(list(map(str, frame.columns))):
         return False
     same_labels = set(frame.index) == set(frame.columns) and frame.shape[0] == frame.shape[1]
     labelled = frame.index.dtype.kind not in "iuM" or (
@@ -201,7 +201,8 @@ def _is_matrix_frame(frame: Any, options: ReadOptions) -> bool:
 
 def _named(columns: Any) -> list[str]:
     """Names, unless they are the positions that pandas gives by default."""
-    return [""] * len(columns) if list(columns) == list(range(len(columns))) else list(map(str, columns))
+    numbered = list(columns) == list(range(len(columns)))
+    return ["" if numbered or name == PANDAS_INDEX else name for name in map(str, columns)]
 
 
 def _frame_table(frame: Any) -> pa.Table:

@@ -23,7 +23,7 @@ def read_parquet(stream: Stream, options: ReadOptions) -> Listing:
             raise InputError(f"{stream.name} has several columns of the same name. Rename them.")
         batch = next(file.iter_batches(20, columns=names, use_threads=False), None)
         sample = [] if batch is None else sample_of(batch)
-    if stream.source.path is None or not stream.plain:
+    if stream.source.path is None or not (stream.plain and stream.raw.seekable()):
         with _parsing(stream.name):
             parts = table_parts(file.read(names), stream.name)
     else:

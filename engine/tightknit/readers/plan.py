@@ -38,6 +38,10 @@ class Plan:
 def make_plan(listing: Listing, options: ReadOptions) -> Plan:
     columns, origin = listing.columns, listing.origin
     ends = find_ends(listing, options)
+    if listing.nodes and ends != (0, 1):
+        raise InputError(
+            f"The format of {origin} says where its edges start and end. Leave out --source and --target."
+        )
     weight = listing.weight if listing.weight is not None else named_like(columns, WEIGHTS)
     if options.value is not None:
         unweighted = str(options.value).lower() == "none"

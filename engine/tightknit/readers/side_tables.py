@@ -101,7 +101,7 @@ def _read_listing(listing: Listing, choose: Chooser, required: Sequence[str]) ->
     if listing.first_row:
         cells, part = listing.first_row
         first_two = list(range(min(2, len(cells))))
-        seen = [pc.utf8_trim_whitespace(column) for each in parts for column in each(first_two).columns]
+        seen = [column for each in parts for column in each(first_two).columns]
         recurring = pc.is_in(text_array(cells[:2]), pa.chunked_array(seen, pa.large_string())).to_pylist()
         cure = f"Put a header above it that names the columns: {', '.join(required)}."
         if is_header(cells[:2], recurring, listing.sample, listing.origin, cure):
@@ -118,11 +118,7 @@ def _read_listing(listing: Listing, choose: Chooser, required: Sequence[str]) ->
             elif name == "side":
                 cells = _sides(cells, rows.locate)
             else:
-                cells = (
-                    typed_ids(cells, rows.locate)
-                    if listing.typed
-                    else unescape_cells(pc.utf8_trim_whitespace(cells))
-                )
+                cells = typed_ids(cells, rows.locate) if listing.typed else unescape_cells(cells)
             if name in required and (blank := is_blank(cells)).any():
                 raise InputError(
                     f"{rows.locate(int(blank.argmax()))} has no {name}. Fill it in, or remove the row."

@@ -1,11 +1,13 @@
 """A block of delimited text as columns: by Arrow where the block is regular, and otherwise line by line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from tightknit.errors import InputError
@@ -13,7 +15,10 @@ from tightknit.readers.dialect import SPACE, Dialect, flatten_attributes, is_com
 from tightknit.readers.layout import comment_or_edge, is_like_edge
 from tightknit.readers.listing import Rows
 from tightknit.readers.text import Block, count_lines, decode
+from tightknit.readers.values import is_blank
 from tightknit.storage.columns import text_array, text_buffers
+
+_CELLS_LEFT_OUT = 100
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Grammar:
         columns = self._regular(block, positions)
         if columns is None:
             rows = [[cells[place] for place in positions] for _, cells in self.rows(block)]
-            columns = [text_array(row[place] for row in rows) for place in range(len(positions))]
+            columns = [_trimmed(text_array(row[place] for row in rows)) for place in range(len(positions))]
         return Rows(
             columns, lambda row: f"{self.origin}, line {next(islice(self.rows(block), row, None))[0]:,}"
         )
@@ -51,11 +56,9 @@ class Grammar:
             yield line, cells if len(cells) == self.width else self._fitted(cells, line)
 
     def _fitted(self, cells: list[str], line: int) -> list[str]:
-        if len(cells) > self.width and self.dialect.separator == SPACE and cells[self.width].startswith("#"):
-            return cells[: self.width]
         # Without separators to count, nothing tells which cell a short row lacks.
         unclear = self.dialect.separator == SPACE and not self.ragged and 1 < len(cells) < self.width
-        if unclear or any(cells[self.width :]):
+        if unclear or self.width - len(cells) > _CELLS_LEFT_OUT or any(cells[self.width :]):
             raise InputError(
                 f"{self.origin}, line {line:,} has {len(cells)} cells where the table has {self.width}. Put quotes "
                 "around cells that hold the separator, check --separator, or correct the line."
@@ -65,22 +68,28 @@ class Grammar:
     def _regular(self, block: Block, positions: Sequence[int]) -> list[pa.Array] | None:
         content, separator = block.content, self.dialect.separator
         quoted = self.dialect.quotes and b'"' in content
-        if not content.isascii():
-            decode(block, self.origin)
+        if not content.isascii() and "\ufeff" in decode(block, self.origin):
+            return None
         if separator == "::" and not quoted and b"\x1f" not in content:
             content, separator = content.replace(b"::", b"\x1f"), "\x1f"
-        if len(separator) > 1 or (quoted and separator == SPACE) or not self._only_rows(content, quoted):
-            return None
         if separator == SPACE and b"\t" in content:
             content = content.replace(b"\t", b" ")
-        # Arrow takes a leading space for an empty cell, which shows only in the columns that it loads.
+        if len(separator) > 1 or (quoted and separator == SPACE) or self._has_oddities(content, quoted):
+            return None
+        # Arrow takes a stray space for an empty cell, which shows only in the columns that it loads.
         tidy = separator != SPACE or len(set(positions)) == self.width
         columns = self._parse(content, separator, positions) if tidy else None
-        if separator == SPACE and (columns is None or any(_empty(column).any() for column in columns)):
+        if separator == SPACE and (columns is None or any(is_blank(column).any() for column in columns)):
             content = _single_spaces(content)
             columns = self._parse(content, separator, positions)
-        if columns is None or np.logical_and.reduce([_empty(column) for column in columns]).any():
+        if columns is None or np.logical_and.reduce([is_blank(column) for column in columns]).any():
             return None
+        for place, column in zip(positions[:1], columns, strict=False):
+            if (
+                place < len(self.header)
+                and pc.any(pc.equal(column, text_array(self.header[place : place + 1])[0])).as_py()
+            ):
+                return None
         # An open quote swallows the lines after it.
         return (
             None
@@ -91,18 +100,16 @@ class Grammar:
     def _ends_open(self, content: bytes) -> bool:
         return self.dialect.ends_in_quotes(content[content.rfind(b"\n", 0, -1) + 1 : -1].decode())
 
-    def _only_rows(self, content: bytes, quoted: bool) -> bool:
-        """Whether the block is free of comments, of the header, and of quotes that follow a space."""
-        for marker in (b"#", b"%") if self.comments is not False else ():
-            starts = (b"\n" + marker, b" " + marker, b"\t" + marker)
-            if marker in content and (
-                content.startswith(marker) or any(start in content for start in starts)
-            ):
-                return False
-        name = max(self.header, key=len, default="").encode()
-        if name and name[:1] in content and (name in content or b'"' in name):
-            return False
-        return not (quoted and b' "' in content) and not content.startswith("\ufeff".encode())
+    def _has_oddities(self, content: bytes, quoted: bool) -> bool:
+        """Whether the block has comments, or quotes after a space, which Arrow reads in another way."""
+        separator, patterns = self.dialect.separator.encode(), []
+        if b"#" in content or b"%" in content:
+            patterns += [rb"\n[ \t]*+[#%]"] * (self.comments is not False) + [rb" #[ \n]"] * (
+                separator == b" "
+            )
+        if quoted and b' "' in content:
+            patterns += [rb'\n ++"', re.escape(separator) + rb' ++"']
+        return any(re.search(pattern, b"\n" + content) for pattern in patterns)
 
     def _parse(self, content: bytes, separator: str, positions: Sequence[int]) -> list[pa.Array] | None:
         names = [str(place) for place in range(self.width)]
@@ -121,16 +128,15 @@ class Grammar:
         except pa.ArrowInvalid:
             return None
         columns = [table[names[place]] for place in positions]
-        return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in columns]
+        return [
+            _trimmed(each.chunk(0) if each.num_chunks == 1 else each.combine_chunks()) for each in columns
+        ]
 
 
-def _empty(column: pa.Array) -> np.ndarray:
-    """Which cells are empty, or might be once they are trimmed."""
-    offsets, content = text_buffers(column)
-    empty: np.ndarray = offsets[1:] == offsets[:-1]
-    if len(content) and (content.min() <= ord(" ") or content.max() > 127):
-        empty = np.diff(text_buffers(pa.compute.utf8_trim_whitespace(column))[0]) == 0
-    return empty
+def _trimmed(column: pa.Array) -> pa.Array:
+    content = text_buffers(column)[1]
+    spaced = len(content) and (content.min() <= ord(" ") or content.max() > 127)
+    return pc.utf8_trim_whitespace(column) if spaced else column
 
 
 def _single_spaces(content: bytes) -> bytes:

@@ -56,14 +56,11 @@ def canonical_integers(cells: pa.Array) -> pa.Array | None:
 
 
 def text_ids(cells: pa.Array, escaped: bool = True) -> pa.Array:
-    """Ids from text: int64 if all are canonical integers, and otherwise trimmed text."""
+    """Ids from text: int64 if all are canonical integers, and otherwise text."""
     numbers = canonical_integers(cells)
     if numbers is not None:
         return numbers
-    cells = pc.utf8_trim_whitespace(cells)
-    cells = unescape_cells(cells) if escaped else cells
-    numbers = canonical_integers(cells)
-    return cells if numbers is None else numbers
+    return unescape_cells(cells) if escaped else cells
 
 
 def typed_ids(cells: pa.Array, locate: Locate) -> pa.Array:
