@@ -1,15 +1,18 @@
 import csv
 import json
+import re
 from itertools import combinations, product
 
 import networkx as nx
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import tightknit as tk
+from tightknit.storage.cells import escape_cells, unescape_cells
 
 NAMES = [
-    *("<script>alert(1)</script>", "=1+1", 'a"b', "@sum", "+1", "-2+3", "'=x", "a,b", "a&amp;b"),
+    *("<script>alert(1)</script>", "=1+1", 'a"b', "@sum", "+1", "-2+3", "'=x", "a,b", "a;=1+1;", "a&amp;b"),
     *("東京", "שלום", "😀", "007", "NA"),
 ]
 READERS = {".graphml": nx.read_graphml, ".gexf": nx.read_gexf}
@@ -34,6 +37,13 @@ def test_a_csv_runs_no_formula_and_reads_back_exactly(result, tmp_path):
     again = tk.read(tmp_path / "members.csv", kind="bipartite", source="node", target="group", quiet=True)
     assert set(again.row_ids) == set(NAMES)
     assert result.compare(tmp_path / "members.csv").f1 == 1.0
+
+
+def test_escaping_is_reversed_exactly_and_leaves_no_formula_under_either_separator():
+    cells = ["".join(letters) for size in range(6) for letters in product("';=-1 \r\"", repeat=size)]
+    escaped = escape_cells(pa.array(cells))
+    assert unescape_cells(escaped).to_pylist() == cells
+    assert not [cell for cell in escaped.to_pylist() if re.search(r'^ *=|[;\r][ "]*[=-]', cell)]
 
 
 @pytest.mark.parametrize("extension", READERS)

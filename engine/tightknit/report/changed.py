@@ -31,7 +31,7 @@ def in_words(record: Record) -> str:
     if not changed:
         return "No group has changed since the previous result."
     same = f"; {counts['same']:,} stayed the same" if counts["same"] else ""
-    slight = np.count_nonzero(_slight(record.findings.tables["changes"]))
+    slight = int(_slight(record.findings.tables["changes"]).sum())
     calm = (
         f" In {counted(slight, 'group')}, under {_SLIGHT:.0%} of the members came or went." if slight else ""
     )

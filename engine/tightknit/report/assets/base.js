@@ -25,18 +25,24 @@ function svg(name, ...children) {
 }
 
 const picture = (width, height, label, ...children) =>
-  svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, children);
+  svg(
+    "svg",
+    { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
+    children,
+  );
 const byId = (id) => document.getElementById(id);
 const range = (count) => Array.from({ length: count }, (_, at) => at);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const colour = (place) => `c${Math.min(place, COLOURS)}`;
 const isTinted = (place) => place < (data.map?.groups.length ?? 0);
 const whole = (value) => Math.round(value).toLocaleString("en-US");
-const figure = (value) => (Math.abs(value) >= 100 ? whole(value) : String(+value.toPrecision(value >= 1 ? 3 : 2)));
+const figure = (value) =>
+  Math.abs(value) >= 100 ? whole(value) : String(+value.toPrecision(value >= 1 ? 3 : 2));
 const percent = (share) => `${share >= 1 ? 100 : Math.min(99, +(100 * share).toPrecision(2))}%`;
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
-const segment = (from, to) => `M${from[0].toFixed(1)} ${from[1].toFixed(1)}L${to[0].toFixed(1)} ${to[1].toFixed(1)}`;
+const segment = (from, to) =>
+  `M${from[0].toFixed(1)} ${from[1].toFixed(1)}L${to[0].toFixed(1)} ${to[1].toFixed(1)}`;
 const bar = (share) => html("span.bar", html("i", { style: `width:${100 * Math.min(1, share)}%` }));
 
 function clip(text, most) {

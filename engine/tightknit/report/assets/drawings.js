@@ -9,7 +9,9 @@ function drawGroup(place, width) {
   const sides = sizes.map((size, side) => {
     const listed = membersOf(place, side);
     const drawn = Math.min(size, most);
-    return range(drawn).map((at) => data.members.name[listed[Math.floor((at * size) / drawn)]] ?? "(not listed)");
+    return range(drawn).map(
+      (at) => data.members.name[listed[Math.floor((at * size) / drawn)]] ?? "(not listed)",
+    );
   });
   const [rows, columns] = [sides[0], sides.at(-1)];
   const linked = (row, column) => {
@@ -18,11 +20,18 @@ function drawGroup(place, width) {
   };
   const label = `The edges of group ${data.ids[place]}`;
   if (sizes.length === 1 && sizes[0] <= RING_NODES) return ring(rows, linked, width, label);
-  if (sizes.length === 2 && Math.max(...sizes) <= COLUMN_NODES) return twoColumns(rows, columns, linked, width, label);
+  if (sizes.length === 2 && Math.max(...sizes) <= COLUMN_NODES)
+    return twoColumns(rows, columns, linked, width, label);
   const side = Math.min(width, 380);
   const box = { x: 0, y: 0, width: side, height: side };
   const level = (row, column) => 0.8 * linked(row, column);
-  const image = raster(rows.length, columns.length, isTinted(place) ? `--${colour(place)}` : "--accent", level, box);
+  const image = raster(
+    rows.length,
+    columns.length,
+    isTinted(place) ? `--${colour(place)}` : "--accent",
+    level,
+    box,
+  );
   explain(image, (x, y) => {
     const [row, column] = [Math.floor(y * rows.length), Math.floor(x * columns.length)];
     return `${rows[row]}\n${columns[column]}\n${linked(row, column) ? "linked" : "not linked"}`;
@@ -38,7 +47,9 @@ function drawGroup(place, width) {
 }
 
 function edgesBetween(starts, ends, linked) {
-  const lines = starts.flatMap((from, row) => ends.map((to, column) => (linked(row, column) ? segment(from, to) : "")));
+  const lines = starts.flatMap((from, row) =>
+    ends.map((to, column) => (linked(row, column) ? segment(from, to) : "")),
+  );
   return svg("path.edges", { d: lines.join("") });
 }
 
@@ -59,21 +70,38 @@ function ring(names, linked, width, label) {
     const [x, y] = around(angle, radius + (upright ? 16 : 11));
     const turn = spoked ? (angle * 180) / Math.PI + (left ? 180 : 0) : 0;
     const anchor = upright ? "middle" : left ? "end" : "start";
-    return svg("text", { dy: "0.35em", "text-anchor": anchor, transform: `translate(${x} ${y}) rotate(${turn})` }, labels[at]);
+    return svg(
+      "text",
+      { dy: "0.35em", "text-anchor": anchor, transform: `translate(${x} ${y}) rotate(${turn})` },
+      labels[at],
+    );
   });
   const edges = edgesBetween(points, points, (row, column) => row < column && linked(row, column));
-  return picture(width, height, label, edges, points.map((point, at) => dot(point, names[at])), texts);
+  return picture(
+    width,
+    height,
+    label,
+    edges,
+    points.map((point, at) => dot(point, names[at])),
+    texts,
+  );
 }
 
 function twoColumns(rows, columns, linked, width, label) {
   const height = Math.min(460, 34 * Math.max(4, rows.length, columns.length));
   const labels = [rows, columns].map((names) => names.map((name) => clip(name, width < 420 ? 13 : 20)));
   const xs = [widest(labels[0]) + 16, width - widest(labels[1]) - 16];
-  const points = labels.map((side, at) => side.map((_, step) => [xs[at], ((step + 0.5) * height) / side.length]));
+  const points = labels.map((side, at) =>
+    side.map((_, step) => [xs[at], ((step + 0.5) * height) / side.length]),
+  );
   const nodes = [rows, columns].map((names, side) =>
     points[side].map(([x, y], at) => [
       dot([x, y], names[at]),
-      svg("text", { x: x + (side ? 11 : -11), y, dy: "0.35em", "text-anchor": side ? "start" : "end" }, labels[side][at]),
+      svg(
+        "text",
+        { x: x + (side ? 11 : -11), y, dy: "0.35em", "text-anchor": side ? "start" : "end" },
+        labels[side][at],
+      ),
     ]),
   );
   return [

@@ -18,11 +18,24 @@ owners.forEach(([place], member) => {
   placesOf.get(vertex).push(place);
 });
 
-const membersOf = (place, side) => range(data.members.counts[place][side]).map((at) => firsts[place][side] + at);
+const membersOf = (place, side) =>
+  range(data.members.counts[place][side]).map((at) => firsts[place][side] + at);
 const entryOf = (place) => byId(`group-${data.ids[place]}`);
-const linkTo = (place, text) => html("a.group", { href: `#group-${data.ids[place]}` }, text ?? `Group ${data.ids[place]}`);
+const linkTo = (place, text) =>
+  html("a.group", { href: `#group-${data.ids[place]}` }, text ?? `Group ${data.ids[place]}`);
 const headed = (first, others, body) =>
-  html("table", html("thead", html("tr", html("th", first), others.map((title) => html("th.number", title)))), body);
+  html(
+    "table",
+    html(
+      "thead",
+      html(
+        "tr",
+        html("th", first),
+        others.map((title) => html("th.number", title)),
+      ),
+    ),
+    body,
+  );
 
 function nameOf(member) {
   const [name, id] = [data.members.name[member], data.members.id?.[member]];
@@ -36,17 +49,25 @@ function memberColumns(place, members) {
   const columns = data.drawings
     ? {
         Share: (member) => [percent(strength[member]), bar(strength[member])],
-        "Edges inside": (member) => [whole(edges[member]), html("span.muted", ` of ${whole(degree[member])}`)],
+        "Edges inside": (member) => [
+          whole(edges[member]),
+          html("span.muted", ` of ${whole(degree[member])}`),
+        ],
         Expected: (member) => figure(expected[member]),
       }
     : {
-        [data.strength]: (member) => [strength[member].toFixed(most < 10 ? 2 : 1), bar(strength[member] / most)],
+        [data.strength]: (member) => [
+          strength[member].toFixed(most < 10 ? 2 : 1),
+          bar(strength[member] / most),
+        ],
         Confidence: (member) => percent(confidence[member]),
         Edges: (member) => whole(degree[member]),
       };
   if (members.some((member) => others(member).length)) {
     columns["Also in"] = (member) => [
-      others(member).slice(0, 3).map((other) => [" ", linkTo(other, String(data.ids[other]))]),
+      others(member)
+        .slice(0, 3)
+        .map((other) => [" ", linkTo(other, String(data.ids[other]))]),
       others(member).length > 3 && " …",
     ];
   }
@@ -75,11 +96,19 @@ function memberList(place, side, sought) {
 function partnerList(place) {
   const rows = data.partners[place].map(([other, edges, density, lift]) => {
     const members = data.nouns.flatMap((_, side) => membersOf(other, side).slice(0, 3)).slice(0, 3);
-    const some = members.map((member, at) => [at ? ", " : ": ", html("bdi", clip(data.members.name[member], 24))]);
+    const some = members.map((member, at) => [
+      at ? ", " : ": ",
+      html("bdi", clip(data.members.name[member], 24)),
+    ]);
     const who = other === place ? "Itself" : [linkTo(other), some, sum(data.sizes[other]) > 3 && ", …"];
-    return html("tr", html("td", who), [whole(edges), percent(density), `${figure(lift)}×`].map((text) => html("td.number", text)));
+    return html(
+      "tr",
+      html("td", who),
+      [whole(edges), percent(density), `${figure(lift)}×`].map((text) => html("td.number", text)),
+    );
   });
-  if (!rows.length) return html("p.note", "It is linked to no listed group more densely than the graph's average.");
+  if (!rows.length)
+    return html("p.note", "It is linked to no listed group more densely than the graph's average.");
   return html("div", headed("Most densely linked to", ["Edges", "Density", "Lift"], html("tbody", rows)));
 }
 
@@ -87,7 +116,10 @@ function fillIn(place, sought) {
   const entry = entryOf(place);
   entry.querySelector(".detail")?.remove();
   const sides = range(data.nouns.length).filter((side) => data.sizes[place][side]);
-  const lists = html("div.lists", sides.map((side) => memberList(place, side, sought)));
+  const lists = html(
+    "div.lists",
+    sides.map((side) => memberList(place, side, sought)),
+  );
   const drawing = data.drawings && html("figure");
   const tint = isTinted(place) ? `.${colour(place)}` : "";
   const pair = html("div.pair", drawing ? [drawing, lists] : [lists, partnerList(place)]);
@@ -104,13 +136,18 @@ function reveal(place, sought) {
   const row = entry.querySelector(".found");
   if (row) {
     const list = row.closest(".scroll");
-    list.scrollTop += row.getBoundingClientRect().top - list.getBoundingClientRect().top - list.clientHeight / 2;
+    list.scrollTop +=
+      row.getBoundingClientRect().top - list.getBoundingClientRect().top - list.clientHeight / 2;
     row.scrollIntoView({ block: "nearest" });
   }
 }
 
 // Letter case and accents do not count.
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 let searchable;
 
 function search(typed) {
@@ -128,14 +165,19 @@ function search(typed) {
   const nodes = tiers.flatMap((tier) => [...tier.values()]);
   const items = nodes.slice(0, MATCHES).map((members) => {
     const side = data.nouns.length > 1 && html("span.muted", ` (${data.nouns[owners[members[0]][1]]})`);
-    const links = members.map((member) => [" ", fill(linkTo(owners[member][0]), [], [{ "data-member": member }])]);
+    const links = members.map((member) => [
+      " ",
+      fill(linkTo(owners[member][0]), [], [{ "data-member": member }]),
+    ]);
     return html("li", nameOf(members[0]), side, links);
   });
   const whose = data.complete ? "member of any group" : "listed member";
   const remarks = [
     nodes.length > MATCHES && `These are the first ${MATCHES} of ${whole(nodes.length)} matches.`,
     !tiers[0].size && `No ${whose} ${nodes.length ? "has exactly that name" : "matches"}.`,
-    !data.complete && !tiers[0].size && "This page lists only a part of the members; members.parquet has all.",
+    !data.complete &&
+      !tiers[0].size &&
+      "This page lists only a part of the members; members.parquet has all.",
   ].filter(Boolean);
   return [html("ul", items), remarks.length > 0 && html("p.note", remarks.join(" "))].filter(Boolean);
 }
@@ -175,7 +217,9 @@ function startGroups() {
   addControls(entries);
   entries[0].open = true;
   fillIn(0);
-  byId("search").addEventListener("input", (event) => byId("matches").replaceChildren(...search(event.target.value)));
+  byId("search").addEventListener("input", (event) =>
+    byId("matches").replaceChildren(...search(event.target.value)),
+  );
   const placeAt = (address) => data.ids.findIndex((id) => address === `#group-${id}`);
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a");
