@@ -14,7 +14,7 @@ from tests.maxent.dense import (
 )
 from tightknit.errors import InputError
 from tightknit.graph.build import from_pairs
-from tightknit.maxent import dual, newton
+from tightknit.maxent import dual, fit, newton
 from tightknit.maxent.absorb import absorb
 from tightknit.maxent.cells import FIXED, NOTHING_ABSORBED
 from tightknit.maxent.fit import MAX_BLOCKS, fit_beliefs
@@ -109,6 +109,16 @@ def test_every_constraint_holds_in_a_graph_with_hubs(kind):
     assert np.bincount(pair, found) == pytest.approx(np.bincount(pair, linked), rel=1e-8)
     products = graph.degrees[u] * graph.degrees[v]
     assert products @ found == pytest.approx(products @ linked, rel=1e-8)
+
+
+@pytest.mark.parametrize("prior", ["degree", "assortativity"])
+def test_the_shortcut_for_directed_graphs_with_many_classes_changes_nothing(prior, monkeypatch):
+    graphs = [hubs("directed", 300), *(from_matrix("directed", matrix) for matrix in DEGENERATE.values())]
+    cases = [(graph, SERIAL, prior, np.arange(graph.vertices) % 7) for graph in graphs]
+    plain = [probabilities(case[0], fit_beliefs(*case)) for case in cases]
+    monkeypatch.setattr(fit, "_MANY_CLASSES", 0)
+    for case, expected in zip(cases, plain, strict=True):
+        assert np.abs(probabilities(case[0], fit_beliefs(*case)) - expected).max() < 1e-7
 
 
 def test_any_number_of_workers_gives_the_same_bits(client, tmp_path, monkeypatch):

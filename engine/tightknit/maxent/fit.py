@@ -1,6 +1,7 @@
 """Fit the maximum-entropy background to what the user believes."""
 
 import math
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -22,7 +23,7 @@ from tightknit.maxent.classes import (
 from tightknit.maxent.dual import Dual
 from tightknit.maxent.dual_kernels import Point
 from tightknit.maxent.forced import forced_levels
-from tightknit.maxent.newton import minimise
+from tightknit.maxent.newton import minimise, refine
 from tightknit.runtime.mapreduce import Runtime
 
 Prior = Literal["degree", "density", "assortativity"]
@@ -31,6 +32,7 @@ MAX_BLOCKS = 10_000
 """On both sides together. The table of all pairs then takes 800 MB."""
 
 _INFINITE = 5 * FIXED
+_MANY_CLASSES = 50_000
 
 
 def fit_beliefs(
@@ -49,7 +51,14 @@ def fit_beliefs(
     else:
         products = degree_products(adjacency, runtime) if prior == "assortativity" else None
         dual = Dual(classes, pairs, products, runtime)
-        point = dual.split(minimise(dual, _start(adjacency, classes, pairs)))
+        if adjacency.kind == "directed" and len(classes.size) > _MANY_CLASSES:
+            # Only the absent loops tell most of these classes apart, and they change little.
+            looped = replace(adjacency, kind="bipartite")
+            coarse = Dual(find_classes(looped, degrees, numbered), pairs, products, runtime)
+            start = refine(dual, coarse, minimise(coarse, _start(looped, coarse.classes, pairs)))
+        else:
+            start = _start(adjacency, classes, pairs)
+        point = dual.split(minimise(dual, start))
 
     fitted = _lay_out(adjacency, classes, pairs, point, prior, FIXED)
     # No edge is impossible, yet between hubs under assortativity one can be less likely than exp(-FIXED).

@@ -44,6 +44,32 @@ def minimise(dual: Dual, start: Floats) -> Floats:
     return done.multipliers
 
 
+def refine(fine: Dual, coarse: Dual, solution: Floats) -> Floats:
+    """Carry the solution of a like dual with fewer classes over to `fine`, and bring it close there.
+
+    Each step costs one gradient of `fine`. The coarse Hessian moves the classes that it merges together,
+    and its diagonal moves them apart.
+    """
+    classes, here = len(fine.classes.size), _evaluate(coarse, solution)
+    merged = np.empty(classes, np.int64)
+    merged[fine.classes.of_vertex] = coarse.classes.of_vertex
+    place = np.append(merged, np.arange(len(coarse.classes.size), len(solution)))
+    share = np.append(fine.classes.size / coarse.classes.size[merged], np.ones(len(place) - classes))
+    damping = _FLAT * coarse.scale
+    diagonal = share * (here.derivatives.diagonal() + damping)[place]
+    best = _evaluate(fine, solution[place])
+    while best.error > _AIM:
+        together = np.bincount(place, best.gradient)
+        step = _solve(coarse, here, damping, -together, best.error * 1e-5)[place]
+        there = _evaluate(
+            fine, best.multipliers + step - (best.gradient - share * together[place]) / diagonal
+        )
+        if not there.error < best.error / 4:
+            break
+        best = there
+    return best.multipliers
+
+
 def _flat_part(dual: Dual, here: _Iterate) -> Floats:
     """The part of the multipliers that bears only on saturated cells. More of it fixes those at 0 or 1."""
     felt = here.derivatives.curvature(here.multipliers)
