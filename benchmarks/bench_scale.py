@@ -172,6 +172,7 @@ def slow_four_workers(scratch, nodes=10 * MILLION):
         yield Row(
             f"{name} on four workers, {10 * nodes // MILLION}M edges: the most private memory of a worker",
             f"half the graph's {graph_gb:.2f} GB; the local result",
-            f"{peak[0] - idle:.2f} GB above its {idle:.2f} GB at rest; {'the same' if same else 'another'} result",
+            f"{peak[0] - idle:.2f} GB above its {idle:.2f} GB at rest; "
+            f"{'the same' if same else 'another'} result",
             same and peak[0] - idle <= graph_gb / 2,
         )

@@ -43,7 +43,8 @@ def test_a_store_opens_as_a_dask_array_and_without_tightknit(tmp_path, kind):
 @pytest.mark.parametrize("partition_size", [7, 64, 10_000])
 @pytest.mark.parametrize("kind", KINDS)
 def test_partitions_page_in_alone_from_an_address(client, monkeypatch, kind, partition_size, private_bytes):
-    monkeypatch.setattr(paging, "PRIVATE_BYTES", private_bytes)
+    monkeypatch.setattr(paging, "WORKER_BYTES", private_bytes)
+    paging._opened.cache_clear()
     drawn = random_graph(kind, 25, 0)
     rows, columns = drawn.pairs()
     whole = from_pairs(kind, drawn.shape, rows, columns - drawn.column_offset, partition_size)

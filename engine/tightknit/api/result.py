@@ -130,7 +130,7 @@ class GroupResult(Result):
         return self.table("changes") if "changes" in self.record.findings.tables else None
 
     def compare(self, known: Any, /) -> "Comparison":
-        """NMI and best-match F1 against known groups: a table of `node` and `group`, a GMT file or a result."""
+        """NMI and best-match F1 against known groups, from a table, a GMT file or a result."""
         from tightknit.api.compare import compare
 
         return compare(self.record, known)

@@ -11,18 +11,20 @@ import numpy as np
 from tightknit.arrays import Array, Ints
 from tightknit.errors import InputError
 from tightknit.graph.adjacency import Adjacency
+from tightknit.runtime.capacity import memory_limit
 from tightknit.storage.chunked import open_array
 from tightknit.storage.folder import Folder, open_folder
 
 MATRICES = ("adjacency", "transpose")
 """The store's groups that hold the lists of the rows and, in a two-sided graph, of the columns."""
 
-PRIVATE_BYTES = 128 << 20
+WORKER_BYTES = 128 << 20
+"""The most private memory that a cluster's worker gives a graph."""
 
 
-def spillable(count: int, dtype: Any) -> Array:
+def _spillable(count: int, dtype: Any, private_bytes: int) -> Array:
     """A new array. A large one maps a nameless temporary file, which the system pages out at will."""
-    if count * np.dtype(dtype).itemsize <= PRIVATE_BYTES:
+    if count * np.dtype(dtype).itemsize <= private_bytes:
         return np.empty(count, dtype)
     with tempfile.TemporaryFile() as file:
         if hasattr(os, "posix_fallocate"):
@@ -32,8 +34,11 @@ def spillable(count: int, dtype: Any) -> Array:
 
 
 class StoredPages:
-    def __init__(self, folder: Folder, entries: int, column_offset: int, chunk: int) -> None:
+    def __init__(
+        self, folder: Folder, entries: int, column_offset: int, chunk: int, private_bytes: int
+    ) -> None:
         self._folder = folder
+        self._private_bytes = private_bytes
         self._entries = entries
         self._column_offset = column_offset
         self._chunk = chunk
@@ -49,7 +54,7 @@ class StoredPages:
     def fetch(self, start: int, stop: int) -> Ints:
         with self._lock:
             if self._local is None:
-                self._local = spillable(self._entries, np.int32)
+                self._local = _spillable(self._entries, np.int32, self._private_bytes)
         if not self._whole:
             length = self._entries // len(self._stored)
             for side in range(len(self._stored)):
@@ -70,13 +75,15 @@ class StoredPages:
         return _opened, (str(self._folder.path), self._folder.fingerprint)
 
 
-def open_adjacency(folder: Folder) -> Adjacency:
+def open_adjacency(folder: Folder, private_bytes: int | None = None) -> Adjacency:
+    """Private memory gets huge pages, which climbs are faster in. By default a quarter of it may be used."""
+    private_bytes = memory_limit() // 4 if private_bytes is None else private_bytes
     layout = folder.manifest["layout"]
     kind, (rows, columns), size = layout["kind"], layout["shape"], layout["partition_size"]
     indptr = open_array(folder, f"{MATRICES[0]}/indptr")[:]
     if kind != "undirected":
         indptr = np.concatenate([indptr, open_array(folder, f"{MATRICES[1]}/indptr")[1:] + indptr[-1]])
-    pages = StoredPages(folder, int(indptr[-1]), 0 if kind == "undirected" else rows, size)
+    pages = StoredPages(folder, int(indptr[-1]), 0 if kind == "undirected" else rows, size, private_bytes)
     return Adjacency(kind, (rows, columns), indptr, pages, size)
 
 
@@ -86,4 +93,4 @@ def _opened(address: str, fingerprint: str) -> Adjacency:
     folder = open_folder(address)
     if folder.fingerprint != fingerprint:
         raise InputError(f"{address} was replaced while it was in use. Run the command again.")
-    return open_adjacency(folder)
+    return open_adjacency(folder, WORKER_BYTES)
