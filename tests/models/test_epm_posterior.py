@@ -153,7 +153,7 @@ def test_visits_match_the_enumerated_posterior(kind):
 @pytest.mark.parametrize("kind", GRAPHS)
 def test_visits_stay_close_across_partitions(kind):
     assert cut_tiles(observed(kind, 2), SERIAL).dealing.blocks == 4
-    assert largest_gap(kind, 5_000, partition_size=2) < 0.06
+    assert largest_gap(kind, 5_000, partition_size=2) < 0.035
 
 
 @pytest.mark.parametrize("kind", GRAPHS)

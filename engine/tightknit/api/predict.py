@@ -20,6 +20,7 @@ from tightknit.prediction.recommending import pair_probabilities, recommend_targ
 from tightknit.results.export_file import extension_of
 from tightknit.results.export_tables import TABLE_EXTENSIONS, write_table_file
 from tightknit.runtime.progress import note, stage
+from tightknit.storage.columns import to_arrow
 from tightknit.storage.output import check_apart
 
 if TYPE_CHECKING:
@@ -136,8 +137,8 @@ def _numbers(graph: GraphData, pairs: pa.Table, side: int) -> Ints:
 def _written(
     graph: GraphData, numbers: tuple[Ints, Ints], more: Mapping[str, Array], options: PredictOptions
 ) -> Predictions:
-    ends = {end: graph.names_of(side).ids.take(numbers[side]) for side, end in enumerate(_ENDS)}
-    table, unchanged = pa.table({**ends, **more}), False
+    ends = {end: graph.names_of(side).ids.take(to_arrow(numbers[side])) for side, end in enumerate(_ENDS)}
+    table, unchanged = pa.table({**ends, **{name: to_arrow(values) for name, values in more.items()}}), False
     if options.out is not None:
         with stage("Writing the table"):
             unchanged = not write_table_file(table, options.out, options.replace)

@@ -11,6 +11,7 @@ from tightknit.arrays import Ints
 from tightknit.runtime.jit import inline, kernel
 
 _SPARE = 2
+_AT_ONCE = 8
 
 
 def pool_size(lengths: Ints, entries: int, additions: int) -> int:
@@ -18,31 +19,43 @@ def pool_size(lengths: Ints, entries: int, additions: int) -> int:
     return len(lengths) * (2 + 2 * _SPARE) + 12 * (entries + additions)
 
 
+@inline
+def _copy(source: Ints, read: int, target: Ints, write: int, count: int) -> None:
+    """Copy at least `count` words. Most lists are short, and a fixed length spares a mispredicted branch."""
+    done = 0
+    if read + _AT_ONCE <= len(source) and write + _AT_ONCE <= len(target):
+        for word in range(_AT_ONCE):
+            target[np.uint64(write + word)] = source[np.uint64(read + word)]
+        done = _AT_ONCE
+    while done < count:
+        target[np.uint64(write + done)] = source[np.uint64(read + done)]
+        done += 1
+
+
 @kernel
 def unpack(lengths: Ints, entries: Ints, heads: Ints, pool: Ints, first: int) -> None:
-    """Add one block's lists, as those of the vertices from `first`."""
-    at, read = heads[-1], 0
+    """Add one block's lists, as those of the vertices from `first`. An entry is one int64 here."""
+    at, read = heads[-1] // 2, 0
     for vertex in range(len(lengths)):
-        length = lengths[vertex]
-        heads[first + vertex], pool[at], pool[at + 1] = at, length, length + _SPARE
-        for word in range(2 * length):
-            pool[np.uint64(at + 2 + word)] = entries[np.uint64(read + word)]
-        read += 2 * length
-        at += 2 + 2 * (length + _SPARE)
-    heads[-1] = at
+        length = np.int64(lengths[vertex])
+        heads[np.uint64(first + vertex)], pool[np.uint64(at)] = 2 * at, length | (length + _SPARE) << 32
+        _copy(entries, read, pool, at + 1, length)
+        read += length
+        at += 1 + length + _SPARE
+    heads[-1] = 2 * at
 
 
 @kernel
 def pack(heads: Ints, pool: Ints) -> tuple[Ints, Ints]:
+    """An entry is one int64 here."""
     lengths, total = np.empty(len(heads), np.int32), 0
     for vertex in range(len(heads)):
-        lengths[vertex] = pool[heads[vertex]]
+        lengths[vertex] = pool[np.uint64(heads[vertex] >> 1)] & 0xFFFFFFFF
         total += lengths[vertex]
-    entries, written = np.empty(2 * total, np.int32), 0
+    entries, write = np.empty(total, np.int64), 0
     for vertex in range(len(heads)):
-        for word in range(2 * lengths[vertex]):
-            entries[np.uint64(written + word)] = pool[np.uint64(heads[vertex] + 2 + word)]
-        written += 2 * lengths[vertex]
+        _copy(pool, (heads[vertex] >> 1) + 1, entries, write, lengths[vertex])
+        write += lengths[vertex]
     return lengths, entries
 
 

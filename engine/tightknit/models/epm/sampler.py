@@ -33,7 +33,7 @@ class EPM(Sampler):
         edges = max(1, data.edges.edges)
         sweeps = int(max(np.clip(200_000_000 // edges, 80, 400), min(1000, 2_000_000 // edges)))
         chains = int(np.clip(500_000 // edges, 1, 8))
-        draws = int(np.clip(40_000_000 // (edges + data.edges.vertices), 3, 160))
+        draws = int(np.clip(80_000_000 // (edges + data.edges.vertices), 3, 160))
         return Effort(sweeps // 2 if warm else sweeps, chains, draws, burn_in_share=0.6)
 
     def start(self, chain: Chain, groups: Ints | None) -> State:

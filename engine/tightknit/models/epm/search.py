@@ -15,7 +15,7 @@ from tightknit.models.epm.sweep import NO_PARTNERS, sweep
 from tightknit.models.epm.tiles import Tiling
 
 _FIRST_UPDATES = 8
-_HOPELESS_NATS_AN_EDGE = 1.5
+_HOPELESS_NATS_AN_EDGE = 1.0
 
 _CYCLE, _SPLIT_AT, _MERGES_AT = 16, 6, (3, 5, 13, 15)
 _PLAIN_CYCLES = 2

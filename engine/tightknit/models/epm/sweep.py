@@ -72,7 +72,7 @@ def _sweep_tile(
         sum(pool_size(each.lengths, len(each.entries) // 2, len(written)) for each in lists), np.int32
     )
     for half, each in enumerate(lists):
-        unpack(each.lengths, each.entries, heads, pool, half * places)
+        unpack(each.lengths, each.entries.view(np.int64), heads, pool.view(np.int64), half * places)
     groups, known = _view(weights, sizes), len(partners)
     if known:
         partners = np.pad(partners, (0, len(sizes) - known), constant_values=-1)
@@ -92,7 +92,8 @@ def _sweep_tile(
         certainty,
         key,
     )
-    changed = [Lists(*pack(heads[first : first + places], pool)) for first in (0, places)]
+    packed = [pack(heads[first : first + places], pool.view(np.int64)) for first in (0, places)]
+    changed = [Lists(lengths, entries.view(np.int32)) for lengths, entries in packed]
     # The counts on the edges stand in for the sum of the observed cells' rates, which is their mean.
     fit -= int(counts[: tile.edges].sum())
     return Filling(counts, written[:total].copy()), changed, groups.sizes, fit, certainty[:known]
