@@ -86,10 +86,6 @@ def _pick_spokes(terrain: Terrain, ranks: Array, centre: int, spokes: Ints) -> i
         count += _is_below(ranks, neighbours[at], centre)
         if count == SPOKES:
             break
-    for at in range(count):
-        start = terrain.indptr[spokes[at]]
-        prefetch(terrain.indices, start)
-        prefetch(terrain.indices, start + 15)
     return count
 
 
@@ -206,6 +202,21 @@ def _gather(terrain: Terrain, ranks: Array, centre: int, scratch: Scratch) -> tu
     return size, best
 
 
+@inline
+def _look_ahead(terrain: Terrain, ranks: Array, centres: Ints, each: int) -> None:
+    """Ask for the next centres' spokes in two steps, since where a list lies must be looked up first."""
+    if each + 2 < len(centres):
+        for vertex in terrain.indices[_scanned(terrain, centres[each + 2])][:SPOKES]:
+            prefetch(ranks, vertex)
+            prefetch(terrain.indptr, vertex)
+        centre = centres[each + 1]
+        for vertex in terrain.indices[_scanned(terrain, centre)][:SPOKES]:
+            if ranks[vertex] <= ranks[centre]:
+                prefetch(terrain.indices, terrain.indptr[vertex])
+                prefetch(terrain.indices, terrain.indptr[vertex + 1] - 1)
+                prefetch(terrain.fitted.vertex_class, vertex)
+
+
 @kernel
 def survey(
     terrain: Terrain, ranks: Array, centres: Ints, scratch: Scratch, seeds: Ints
@@ -217,9 +228,7 @@ def survey(
     promise, family = np.empty(len(centres), np.float32), np.empty(len(centres), np.uint32)
     bounds = np.zeros(len(centres) + 1 if len(seeds) else 1, np.int64)
     for each in range(len(centres)):
-        if each + 1 < len(centres):
-            for vertex in terrain.indices[_scanned(terrain, centres[each + 1])][: 2 * SPOKES]:
-                prefetch(terrain.indptr, vertex)
+        _look_ahead(terrain, ranks, centres, each)
         size, promise[each] = _gather(terrain, ranks, wide(centres[each]), scratch)
         least = ~np.uint64(0)
         for at in range(size):
