@@ -18,8 +18,8 @@ from tightknit.models.sampler import Chain, Draw, Effort, Grouping, Observed, Sa
 from tightknit.runtime.streams import generator
 
 _START, _SWEEP = 0, 1
-_SEARCH_SHARE = 0.8
-_MOST_SEARCH = 134
+_SEARCH_SHARE = 0.85
+_MOST_SEARCH = 150
 _TRACES = ("log_likelihood", "groups", "counts", "alpha", "column_alpha", "gamma", "c")
 
 
@@ -31,10 +31,10 @@ class EPM(Sampler):
     @classmethod
     def effort(cls, data: Observed, warm: bool) -> Effort:
         edges = max(1, data.edges.edges)
-        sweeps = int(max(np.clip(200_000_000 // edges, 80, 400), min(1000, 2_000_000 // edges)))
+        sweeps = int(max(np.clip(200_000_000 // edges, 100, 350), min(700, 1_000_000 // edges)))
         chains = int(np.clip(500_000 // edges, 1, 8))
         draws = int(np.clip(80_000_000 // (edges + data.edges.vertices), 3, 160))
-        return Effort(sweeps // 2 if warm else sweeps, chains, draws, burn_in_share=0.6)
+        return Effort(sweeps // 2 if warm else sweeps, chains, draws, burn_in_share=0.65)
 
     def start(self, chain: Chain, groups: Ints | None) -> State:
         return _state(first_counts(self._tiling, groups, generator(*chain, _START)), chain, 0.0)

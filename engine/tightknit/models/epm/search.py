@@ -17,7 +17,7 @@ from tightknit.models.epm.tiles import Tiling
 _FIRST_UPDATES = 8
 _HOPELESS_NATS_AN_EDGE = 1.0
 
-_CYCLE, _SPLIT_AT, _MERGES_AT = 16, 6, (3, 5, 13, 15)
+_CYCLE, _SPLIT_AT, _MERGES_AT = 24, 6, (1, 3, 5, 21, 23)
 _PLAIN_CYCLES = 2
 _LARGE = 10
 """A large group has more counts than this many times the square root of all counts."""
