@@ -5,14 +5,24 @@ import time
 import numpy as np
 import pandas as pd
 
+import tightknit as tk
 from benchmarks.harness import Row, cached, peer, tightknit
 from benchmarks.planted import write_edges
 from benchmarks.planted_blocks import planted_blocks
+from tightknit.graph.build import from_pairs
+from tightknit.models.blocks.samplers import RIB
+from tightknit.models.fitting import fit_model, observe
+from tightknit.runtime.threads import SERIAL
 from tightknit.tracking.agreement import nmi
 
 MILLION = ("undirected", 1_000_000, 10_000_000, 100, 0.3, 1)
 EASY = ("undirected", 100_000, 1_000_000, 50, 0.3, 1)
 HARD = ("undirected", 100_000, 1_000_000, 50, 0.65, 1)
+OTHER_STRUCTURE = {
+    "Bipartite: 30 groups a side, each linked to 3": ("bipartite", 100_000, 2_000_000, 30, 0.2, 1, (0, 1, 5)),
+    "Disassortative: 30 groups, each linked to 2": ("undirected", 100_000, 1_500_000, 30, 0.2, 1, (1,)),
+    "Disassortative: 3 groups with no edge inside": ("undirected", 100_000, 1_500_000, 3, 0.0, 1, (1,)),
+}
 
 LEIDEN = """
 import sys, igraph, numpy
@@ -94,11 +104,7 @@ def bench_hundred_thousand(scratch):
 
 
 def bench_other_structure(scratch):
-    for name, recipe in (
-        ("Bipartite: 30 row groups, each linked to 3 column groups", ("bipartite", 100_000, 2_000_000, 30, 0.2, 1, (0, 1, 5))),
-        ("Disassortative: 30 groups, each linked to 2 others", ("undirected", 100_000, 1_500_000, 30, 0.2, 1, (1,))),
-        ("Disassortative: 3 groups with no edge inside", ("undirected", 100_000, 1_500_000, 3, 0.0, 1, (1,))),
-    ):  # fmt: skip
+    for name, recipe in OTHER_STRUCTURE.items():
         run, score = fit(recipe, scratch)
         yield Row(name, "NMI 0.95", f"{score:.3f} in {run.seconds:.1f} s", score >= 0.95)
     groups = fit(("undirected", 100_000, 1_000_000, 1, 1.0, 1), scratch)[0].json["groups"]
@@ -107,11 +113,6 @@ def bench_other_structure(scratch):
 
 def sweep_seconds(store, truth, sweeps=6):
     """CPU time for each edge in one whole sweep of R-IB, at the planted groups."""
-    import tightknit as tk
-    from tightknit.models.blocks.samplers import RIB
-    from tightknit.models.fitting import observe
-    from tightknit.runtime.threads import SERIAL
-
     graph = tk.read(store, quiet=True).data
     sampler = RIB(observe(graph.adjacency, graph.missing, SERIAL), SERIAL)
     state = sampler.start((0, 0), truth[graph.names[0].ids.to_numpy()].astype(np.int32))
@@ -155,7 +156,8 @@ def slow_graph_tool_fit(scratch, recipe=EASY):
     ours, score = fit(recipe, scratch)
     theirs, their_score = peer_fit(GRAPH_TOOL_FIT, recipe, scratch, environment="BENCH_GRAPH_TOOL")
     ratio = theirs.seconds / ours.seconds
-    measured = f"{ratio:.0f}× ({ours.seconds:.1f} s and {theirs.seconds:.0f} s), NMI {score:.3f} and {their_score:.3f}"
+    measured = f"{ratio:.0f}× ({ours.seconds:.1f} s and {theirs.seconds:.0f} s)"
+    measured += f", NMI {score:.3f} and {their_score:.3f}"
     what = "100,000 nodes, against graph-tool's minimize_blockmodel_dl"
     yield Row(what, "100×, NMI 0.98", measured, ratio >= 100 and score >= 0.98)
 
@@ -163,3 +165,16 @@ def slow_graph_tool_fit(scratch, recipe=EASY):
 def slow_leiden_million(scratch, recipe=MILLION):
     run, score = peer_fit(LEIDEN, recipe, scratch)
     yield Row("Leiden on the 1M nodes with 100 groups", "", f"NMI {score:.3f} in {run.seconds:.0f} s")
+
+
+def slow_partitioned_chain(scratch, recipe=HARD):
+    """How far simultaneous moves take an undirected graph's chain from the exact one. A minute or two."""
+    sources, targets, (truth,) = planted_blocks(*recipe)
+    for partition_size in (1 << 40, None):
+        adjacency = from_pairs("undirected", (len(truth),) * 2, sources, targets, partition_size)
+        posterior = fit_model("rib", adjacency, np.empty((0, 2)), SERIAL, 0, sweeps=120, chains=1)
+        home, linked = RIB(posterior.data, SERIAL).grouping(posterior.draws).home, adjacency.degrees > 0
+        level = posterior.traces["log_likelihood"][0, 60:]
+        measured = f"log-likelihood {level.mean():,.0f} ± {level.std():,.0f}"
+        what = f"R-IB at {recipe[4]:.0%}, partitions: {len(adjacency.partitions())}"
+        yield Row(what, "", f"{measured}, NMI {nmi(home[linked], truth[linked]):.3f}")

@@ -9,8 +9,9 @@ from scipy import stats
 from scipy.special import betaln, gammaln
 
 from tightknit.graph.build import from_pairs
-from tightknit.models.blocks.blocks import LABEL, Blocks, Priors
+from tightknit.models.blocks.blocks import Blocks, Priors
 from tightknit.models.blocks.counts import Counts, Source
+from tightknit.models.blocks.labels import LABEL
 from tightknit.models.blocks.moves import move_vertices
 from tightknit.models.blocks.parameters import joint_score
 from tightknit.models.blocks.predictor import BlockDraw

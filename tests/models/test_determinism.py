@@ -25,6 +25,11 @@ CASES = [
     ("rib", "bipartite", None),
     ("rdirm", "directed", None),
 ]
+EAGER = """
+import tightknit.models.fitting, tightknit_jobs.cli
+tightknit.models.fitting.CHECKPOINT_SECONDS = 0
+tightknit_jobs.cli.main()
+"""
 
 
 def fitted(model, kind, partition_size, runtime, seed=0, checkpoints=None):
@@ -94,8 +99,7 @@ def test_a_killed_command_resumes_with_the_result_of_an_unbroken_run(tmp_path, c
     graph, out = tmp_path / "edges.txt", tmp_path / "result"
     write_edges(graph, *planted_blocks("undirected", 2000, 20_000, 5, 0.4, 0)[:2])
     arguments = ["fit", str(graph), "--sweeps", "500", "--chains", "1", "--out", str(out)]
-    eager = "from tightknit.models import fitting; fitting.CHECKPOINT_SECONDS = 0; import tightknit_jobs.cli as c; c.main()"
-    with subprocess.Popen([sys.executable, "-c", eager, *arguments, "--quiet"]) as process:
+    with subprocess.Popen([sys.executable, "-c", EAGER, *arguments, "--quiet"]) as process:
         while process.poll() is None and not any(out.glob(".tightknit/**/chain-0/*[1-9]*/manifest.json")):
             time.sleep(0.005)
         process.kill()

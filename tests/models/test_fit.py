@@ -106,7 +106,7 @@ def test_groups_keep_their_ids_from_a_previous_result():
     after = tk.fit(today, previous=before, **QUICK)
     assert after.changes["change"].tolist() == ["new", "same", "same", "same", "same"]
     assert (
-        after.members.set_index("node")["group"][:]
+        after.members.set_index("node")["group"]
         .sort_index()[:32]
         .equals(before.members.set_index("node")["group"].sort_index())
     )

@@ -56,7 +56,7 @@ def test_a_start_from_earlier_groups_takes_in_new_vertices_and_finds_a_new_group
 
 
 def test_animals_has_a_group_of_aquatic_mammals(shared):
-    members = tk.fit(shared("animals.csv"), quiet=True).members
+    members = tk.fit(shared("data/animals.csv"), quiet=True).members
     animals = members[members["side"] == "row"].set_index("node")["group"]
     swimmers = set(animals.index[animals == animals["humpback whale"]])
     assert {"blue whale", "killer whale", "dolphin", "seal", "walrus"} < swimmers

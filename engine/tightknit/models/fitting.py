@@ -125,7 +125,9 @@ def _run_chains(
         if sampler is None:
             advanced = runtime.map(_advance_alone, waiting, shared)
         else:
-            advanced = [_advance(sampler, plan, start, *waiting[0])]
+            searching = waiting[0][1] is None and runtime is not SERIAL
+            with stage("Searching for a start") if searching else nullcontext():
+                advanced = [_advance(sampler, plan, start, *waiting[0])]
         for (chain, before), run in zip(waiting, advanced, strict=False):
             runs[chain] = run if before is None else _joined(before, run)
             advance(run.sweeps - (before.sweeps if before else 0))

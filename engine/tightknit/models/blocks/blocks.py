@@ -7,12 +7,9 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.models.blocks.counts import Counts
+from tightknit.models.blocks.labels import LABEL
 from tightknit.models.blocks.score_kernels import Law
 from tightknit.runtime.mapreduce import Runtime
-
-
-LABEL = np.uint16
-"""Small labels keep those of a million vertices in the cache. Far fewer groups would fill the memory."""
 
 
 class Priors(NamedTuple):

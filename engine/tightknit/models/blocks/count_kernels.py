@@ -30,7 +30,7 @@ class Lists(NamedTuple):
 @inline
 def ahead(lists: Lists, entry: int) -> int:
     """A neighbour that comes soon, for prefetching."""
-    return int(lists.neighbours[np.uint64(min(np.int64(entry) + 24, len(lists.neighbours) - 1))])
+    return int(lists.neighbours[np.uint64(min(int(np.int64(entry)) + 24, len(lists.neighbours) - 1))])
 
 
 @kernel

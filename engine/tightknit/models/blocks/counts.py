@@ -72,7 +72,7 @@ class Counts:
         if source is None:
             return edges, 0.0
         is_column = partition.start >= adjacency.shape[0]
-        diagonal = _NONE
+        diagonal: Ints = _NONE
         if adjacency.kind == "directed":
             diagonal = vertices + np.int32(-adjacency.shape[0] if is_column else adjacency.shape[0])
         elif adjacency.kind == "undirected" and len(source.weights):

@@ -11,13 +11,13 @@ from tightknit.models.blocks.score_kernels import Law, merge_gains
 _CANDIDATES = 3
 
 
-def merge_greedily(blocks: Blocks, laws: Sequence[Law], by_activity: bool = False) -> list[Ints]:
-    """Change `blocks`, and return the new label of each old group, by side.
+def merge_greedily(blocks: Blocks, laws: Sequence[Law], by_activity: bool = False) -> None:
+    """Merge the groups of `blocks` in place.
 
     `by_activity` measures a group by its counts and not by its members, so that two groups gain from a
     merge if they differ only in how active they are.
     """
-    maps = [np.arange(len(sizes), dtype=np.int32) for sizes in blocks.sizes]
+    maps: list[Ints] = [np.arange(len(sizes), dtype=np.int32) for sizes in blocks.sizes]
     merging = True
     while merging:
         merging = False
@@ -27,7 +27,6 @@ def merge_greedily(blocks: Blocks, laws: Sequence[Law], by_activity: bool = Fals
             maps[side] = labels[maps[side]]
     for side in blocks.sides:
         blocks.labels(side)[:] = maps[side].take(blocks.labels(side))
-    return maps
 
 
 def _merge_once(blocks: Blocks, side: int, law: Law, by_activity: bool) -> Ints:

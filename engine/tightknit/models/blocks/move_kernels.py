@@ -90,7 +90,7 @@ def propose(
         for k in range(count if loop else 0):
             scores[k] += loop * links[k, k]
         sharpness = np.float32(max(0.5, 1.0 - float(total) ** 2 / mean_ends) if law.poisson else 1.0)
-        chosen = _choose(scores, sharpness, weights, count, own, uniform(key, 2 * np.int64(i)))
+        chosen = _choose(scores, sharpness, weights, count, own, uniform(key, 2 * int(i)))
         proposed[row], ends[row] = chosen, total
         leads[row] = pull * (drags[chosen] - drags[own]) + (1.0 - sharpness) * (scores[chosen] - scores[own])
         if settle and chosen != own:
@@ -146,7 +146,7 @@ def _try_move(
         gain -= _joining(law, sizes[old] - 1.0, ends[old] - total, total)
         if law.undirected:
             gain += (costs[old, old] - costs[new, new]) / 2
-    if gain >= 0.0 or uniform(key, 2 * np.int64(i) + 1) < math.exp(gain):
+    if gain >= 0.0 or uniform(key, 2 * int(i) + 1) < math.exp(gain):
         groups[i] = new
         sizes[old], ends[old] = sizes[old] - 1.0, ends[old] - total
         sizes[new], ends[new] = sizes[new] + 1.0, ends[new] + total

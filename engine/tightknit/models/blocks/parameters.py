@@ -12,7 +12,7 @@ from tightknit.models.blocks.score_kernels import Law, side_score, table_score
 from tightknit.models.sampler import Observed
 
 MEAN_C = 10.0
-"""Every hyperparameter has an exponential prior. `a` and `alpha` have mean 1, and `b` one over the density."""
+"""Every hyperparameter has an exponential prior. The mean of `a` and `alpha` is 1, and of `b` 1/density."""
 
 # Rates and relevances stay inside these bounds, so that their logarithms are finite.
 _LEAST, _MOST = 1e-30, 1 - 1e-12

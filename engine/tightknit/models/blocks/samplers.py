@@ -105,12 +105,10 @@ class BlockSampler(Sampler):
         return {**kept, "shape": np.array(rates.shape)}
 
     def grouping(self, draws: Sequence[Sequence[Draw]]) -> Grouping:
-        kept = [BlockDraw.of(draw) for chain in draws for draw in chain]
+        kept = [draw for chain in draws for draw in chain]
         grouping = consensus(kept, self.data, self.runtime, self.poisson)
         return (
-            replace(grouping, notes=(_CROWDED,))
-            if max(kept[-1].rates.shape) > 0.8 * MOST_GROUPS
-            else grouping
+            replace(grouping, notes=(_CROWDED,)) if max(kept[-1]["shape"]) > 0.8 * MOST_GROUPS else grouping
         )
 
     @classmethod

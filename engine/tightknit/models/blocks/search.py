@@ -4,8 +4,8 @@ import numpy as np
 
 from tightknit.arrays import Ints
 from tightknit.models.blocks.blocks import Blocks, Priors
-from tightknit.models.blocks.consensus import overlaps
 from tightknit.models.blocks.counts import Counts
+from tightknit.models.blocks.labels import LABEL, overlaps
 from tightknit.models.blocks.merging import merge_greedily
 from tightknit.models.blocks.moves import move_vertices
 from tightknit.models.blocks.parameters import (
@@ -16,7 +16,7 @@ from tightknit.models.blocks.parameters import (
     joint_score,
     mean_b,
 )
-from tightknit.models.blocks.spreading import spread_labels
+from tightknit.models.blocks.spreading import bisect, spread_labels
 from tightknit.models.sampler import Observed
 from tightknit.runtime.mapreduce import Runtime
 
@@ -41,7 +41,7 @@ class Search:
     def cold(self) -> tuple[Blocks, Priors]:
         """Propagate labels, then halve all groups and merge back for as long as that pays."""
         best = self._settled(self._spread(), 2)
-        best = self._better(best, self._spread(coarse=True), 2)[0]
+        best = self._better(best, bisect(self.adjacency, self.runtime, self.rng), 2)[0]
         # Halving cannot part two groups that differ only in their inner edges.
         best = self._better(best, self._renewed(best.groups), 2)[0]
         for _ in range(_MOST_ROUNDS):
@@ -59,17 +59,15 @@ class Search:
 
     def _renewed(self, groups: Ints) -> Ints:
         """Propagate labels afresh, and make a group of each label that leads in none of the groups."""
-        labels, renewed = self._spread(), groups.astype(np.int32)
+        labels, renewed = self._spread(), groups.copy()
         for side in self.sides:
             novel = np.ones(MOST_GROUPS, bool)
             novel[overlaps(groups[side], labels[side]).argmax(axis=1)] = False
             renewed[side] = np.where(novel[labels[side]], MOST_GROUPS + labels[side], groups[side])
         return self._largest(renewed)
 
-    def _spread(self, coarse: bool = False) -> Ints:
-        return self._largest(
-            1 + spread_labels(self.adjacency, self.runtime, self.rng, MOST_GROUPS - 1, coarse)
-        )
+    def _spread(self) -> Ints:
+        return self._largest(spread_labels(self.adjacency, self.runtime, self.rng, MOST_GROUPS - 1))
 
     def _better(self, best: Blocks, groups: Ints, sweeps: int) -> tuple[Blocks, float]:
         """The better of `best` and what these groups settle into, and the gain in score."""
@@ -82,7 +80,7 @@ class Search:
 
     def _largest(self, labels: Ints) -> Ints:
         """Number each side's groups by falling size. Those past the limit become one."""
-        groups = np.empty(len(labels), np.int32)
+        groups = np.empty(len(labels), LABEL)
         for side in self.sides:
             ranks = np.argsort(np.argsort(-np.bincount(labels[side]), kind="stable"))
             groups[side] = np.minimum(ranks, MOST_GROUPS - 1)[labels[side]]
@@ -94,7 +92,7 @@ class Search:
         rooms = [MOST_GROUPS - len(sizes) for sizes in blocks.sizes]
         for side, room in zip(self.sides, rooms, strict=True):
             moved = (groups[side] < room) & self.rng.integers(2, size=side.stop - side.start, dtype=bool)
-            groups[side] += moved * np.int32(MOST_GROUPS - room)
+            groups[side] += moved * LABEL(MOST_GROUPS - room)
         return groups if any(rooms) else None
 
     def _settled(self, groups: Ints, sweeps: int) -> Blocks:

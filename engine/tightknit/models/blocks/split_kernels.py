@@ -1,4 +1,4 @@
-"""Deal the members of one or two groups into two parts, one after the other (Dahl's sequential allocation)."""
+"""Deal the members of one or two groups into two parts, one by one (Dahl's sequential allocation)."""
 
 import math
 

@@ -18,7 +18,9 @@ LEAST_WEIGHT = 16
 
 
 @kernel
-def vote(lists: Lists, ballots: Ints, shares: Floats, heat: float, key: np.uint64) -> tuple[Ints, Ints]:
+def cast_ballots(
+    lists: Lists, ballots: Ints, shares: Floats, heat: float, key: np.uint64
+) -> tuple[Ints, Ints]:
     """Each vertex's new ballot, and each label's weight over all edges. `shares` is what chance gives."""
     cast, volumes = np.zeros(len(lists.vertices), np.uint32), np.zeros(len(shares), np.int64)
     votes, seen = np.zeros(len(shares), np.float32), np.empty(len(shares) + 1, np.uint32)
@@ -43,7 +45,7 @@ def vote(lists: Lists, ballots: Ints, shares: Floats, heat: float, key: np.uint6
             winner = label if score > best else winner
             best = max(best, score)
         if best > -np.inf:
-            sureness = int(LEAST_WEIGHT * min(max(best / mean - 0.5, 1.0), 3.0))
+            sureness = int(LEAST_WEIGHT * min(max(float(best / mean) - 0.5, 1.0), 3.0))
             cast[row] = winner << 8 | sureness
             volumes[winner] += degree * sureness
     return cast, volumes
