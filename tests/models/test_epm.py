@@ -48,11 +48,11 @@ def test_a_graph_without_groups_has_none():
     assert "No group stands out" in grouping.notes[0]
 
 
-def test_a_warm_start_keeps_the_given_groups_and_places_new_vertices():
+def test_a_warm_start_keeps_the_given_groups_and_finds_new_ones():
     graph, truth = planted("undirected", 800, 16_000, 20)
     start = np.full(800, -1)
     start[truth.vertices] = truth.places
-    start[::10] = -1
+    start[::10] = start[start < 2] = -1
     grouping = reported(graph, sweeps=20, start=start)
     assert best_match_f1(truth, Family.of(grouping.groups, grouping.vertices)) > 0.9
 

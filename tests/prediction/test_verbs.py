@@ -58,6 +58,12 @@ def test_a_result_of_another_verb_is_refused():
         tk.recommend(tk.evaluate(cliques(), model="epm", folds=2, **QUICK), quiet=True)
 
 
+def test_a_graph_past_a_models_limit_is_refused_before_any_fit(monkeypatch):
+    monkeypatch.delattr(evaluating, "fit_model")
+    with pytest.raises(tk.InputError, match="RDIRM"):
+        tk.evaluate(nx.path_graph(20_000), model=["epm", "rdirm"], quiet=True)
+
+
 def test_an_output_spares_inputs_and_other_files(fitted, tmp_path):
     pairs, out = tmp_path / "pairs.csv", tmp_path / "best.csv"
     pairs.write_text("source,target\nn1,n2\n")

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -115,8 +114,8 @@ def _findings(scored: dict[str, list[Scores]], listed: bool) -> Findings:
     return Findings({"scores": pa.Table.from_pylist(rows), "curves": pa.table(curves)}, {}, summary)
 
 
-def _spread(by_fold: list[Scores]) -> dict[str, Any]:
-    found = {}
+def _spread(by_fold: list[Scores]) -> dict[str, float]:
+    found: dict[str, float] = {}
     for name in MEASURES:
         values = [getattr(scores, name) for scores in by_fold]
         found |= {name: float(np.mean(values)), f"{name}_sd": float(np.std(values, ddof=1))}

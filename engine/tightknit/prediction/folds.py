@@ -15,9 +15,10 @@ from tightknit.prediction.sketches import BlockSketch, one_block, sketches_of
 from tightknit.runtime.streams import generator
 
 LISTED_CELLS = 2_500_000
-"""Up to this many cells, every one is held out once. So it is in any graph with 5% of its cells linked."""
+"""Up to this many cells, every one is held out once."""
 
-_CELLS_AN_EDGE = 20
+# So it is in a somewhat larger graph that has edges in 5% of its cells.
+_CELLS_AN_EDGE, _DENSE_CELLS = 20, 10_000_000
 _LEAST_SAMPLE = 200_000
 _DEALING, _SAMPLING = 0, 1
 
@@ -141,7 +142,7 @@ class SampledFolds(Folds):
 
 
 def cut(graph: Adjacency, unknown: Ints, count: int, seed: int) -> Folds:
-    listed = graph.cells <= max(LISTED_CELLS, _CELLS_AN_EDGE * graph.edges)
+    listed = graph.cells <= max(LISTED_CELLS, min(_CELLS_AN_EDGE * graph.edges, _DENSE_CELLS))
     return (ListedFolds if listed else SampledFolds)(graph, unknown, count, seed)
 
 

@@ -85,7 +85,7 @@ def _memberships(vertices: Ints, groups: Ints, counts: Floats, confidence: Float
 def _notes(home: Ints, graph: Adjacency) -> tuple[str, ...]:
     linked, placed = graph.degrees > 0, home >= 0
     if graph.kind == "directed":
-        linked, placed = (flags.reshape(2, -1).any(axis=0) for flags in (linked, placed))
+        linked, placed = (np.logical_or(*np.split(flags, 2)) for flags in (linked, placed))
     if not placed.any():
         return ("No group stands out from what the degrees explain. The model can still predict.",)
     left = np.count_nonzero(linked & ~placed)

@@ -38,7 +38,7 @@ def log_vertices(members: "csr_array", weights: Weights, row_places: int) -> Flo
     for held, alpha in zip(np.split(members.data, [members.indptr[row_places]]), weights[:2], strict=True):
         table = gammaln(alpha + np.arange(held.max(initial=0) + 1, dtype=np.float64)) - gammaln(alpha)
         found.append(table[held.astype(np.intp)])
-    return np.bincount(members.indices, np.concatenate(found), members.shape[1])
+    return np.bincount(members.indices, np.concatenate(found), members.shape[1]).astype(np.float64)
 
 
 def _log_block(lists: Lists, width: int, weights: Weights, row_places: int) -> float:

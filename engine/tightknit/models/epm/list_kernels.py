@@ -37,7 +37,7 @@ def unpack(lengths: Ints, entries: Ints, heads: Ints, pool: Ints, first: int) ->
     """Add one block's lists, as those of the vertices from `first`. An entry is one int64 here."""
     at, read = heads[-1] // 2, 0
     for vertex in range(len(lengths)):
-        length = np.int64(lengths[vertex])
+        length: int = lengths[vertex]
         heads[np.uint64(first + vertex)], pool[np.uint64(at)] = 2 * at, length | (length + _SPARE) << 32
         _copy(entries, read, pool, at + 1, length)
         read += length

@@ -31,10 +31,12 @@ class EPM(Sampler):
     @classmethod
     def effort(cls, data: Observed, warm: bool) -> Effort:
         edges = max(1, data.edges.edges)
-        sweeps = int(max(np.clip(200_000_000 // edges, 100, 350), min(700, 1_000_000 // edges)))
-        chains = int(np.clip(500_000 // edges, 1, 8))
-        draws = int(np.clip(80_000_000 // (edges + data.edges.vertices), 3, 160))
-        return Effort(sweeps // 2 if warm else sweeps, chains, draws, burn_in_share=0.65)
+        sweeps = max(np.clip(200_000_000 // edges, 100, 350), min(700, 1_000_000 // edges))
+        # Chains settle on different groups, so several short ones predict better than one long one.
+        chains = np.clip(500_000 // edges, 1, 8)
+        draws = np.clip(80_000_000 // (edges + data.edges.vertices), 3, 160)
+        # A warm start keeps enough sweeps for one cycle of splits and merges.
+        return Effort(int(sweeps * 0.6 if warm else sweeps), int(chains), int(draws), burn_in_share=0.65)
 
     def start(self, chain: Chain, groups: Ints | None) -> State:
         return _state(first_counts(self._tiling, groups, generator(*chain, _START)), chain, 0.0)

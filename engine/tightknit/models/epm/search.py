@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tightknit.arrays import Ints
-from tightknit.models.blocks.spreading import spread_labels
+from tightknit.models.blocks.spreading import bisect, spread_labels
 from tightknit.models.epm.counts import Counts, Filling, learned, tally
 from tightknit.models.epm.joint import log_joint
 from tightknit.models.epm.priors import Priors
@@ -26,7 +26,8 @@ _LARGE = 10
 def first_counts(tiling: Tiling, given: Ints | None, rng: np.random.Generator) -> Counts:
     """`given` has an earlier result's group for each vertex, or -1."""
     if given is not None:
-        return _from_labels(tiling, given, rng)
+        fresh = given.max() + 1 + neighbour_labels(tiling.graph, rng, tiling.runtime)
+        return _from_labels(tiling, np.where(given >= 0, given, fresh), rng)
     trials: list[tuple[float, Counts]] = []
     for labels in _clusterings(tiling, rng):
         counts = _from_labels(tiling, labels, rng)
@@ -63,8 +64,8 @@ def _clusterings(tiling: Tiling, rng: np.random.Generator) -> Iterator[Ints]:
     """From very many clusters to very few."""
     graph, runtime = tiling.graph, tiling.runtime
     yield neighbour_labels(graph, rng, runtime)
-    for coarse in (False, True):
-        yield spread_labels(graph, runtime, rng, graph.vertices, coarse)
+    yield spread_labels(graph, runtime, rng, graph.vertices) - 1
+    yield bisect(graph, runtime, rng) - 1
 
 
 def _from_labels(tiling: Tiling, labels: Ints, rng: np.random.Generator) -> Counts:

@@ -36,7 +36,7 @@ def sweep(tiling: Tiling, counts: Counts, rng: np.random.Generator, partners: In
     # A sweep founds about γ₀ groups.
     wanted = tasks * _FREE_LABELS_A_TASK + int(2 * counts.priors.gamma)
     for turn, pairs in enumerate(dealing.rounds):
-        if (lacking := wanted - np.count_nonzero(sizes == 0)) > 0:
+        if (lacking := wanted - int(np.count_nonzero(sizes == 0))) > 0:
             sizes = np.pad(sizes, (0, lacking))
         free = np.flatnonzero(sizes == 0)
         numbers = range(turn * tasks, (turn + 1) * tasks)
@@ -78,7 +78,7 @@ def _sweep_tile(
         partners = np.pad(partners, (0, len(sizes) - known), constant_values=-1)
     bounds = places, dealing.row_places
     total, fit = sweep_tile(
-        tuple(tile),
+        tile,
         bounds,
         counts,
         labels,

@@ -17,6 +17,7 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.models.epm.list_kernels import append, change, find
+from tightknit.models.epm.tiles import Tile
 from tightknit.runtime.jit import inline, kernel, leaf
 from tightknit.runtime.prefetch import prefetch
 from tightknit.runtime.streams import uniform
@@ -138,7 +139,7 @@ def _weight(
 
 @kernel
 def sweep_tile(
-    cells: tuple[Ints, Ints, int],
+    cells: Tile,
     places: tuple[int, int],
     counts: Ints,
     labels: Ints,
@@ -168,7 +169,7 @@ def sweep_tile(
             prefetch(heads, others[cell + 2 * _AHEAD])
             prefetch(pool, heads[others[cell + _AHEAD]])
             prefetch(pool, heads[others[cell + _AHEAD]] + 16)
-        owner, other, count, slot = owners[cell], others[cell], np.int64(counts[cell]), 0
+        owner, other, count, slot = owners[cell], others[cell], counts[cell], 0
         read += count
         while slot < MOST_COUNTS:
             slot += 1
@@ -225,7 +226,7 @@ def sweep_tile(
                 entry = 0
                 while running[np.uint64(entry)] <= mark:
                     entry += 1
-                group = np.int64(pool[head + 2 + 2 * entry])
+                group = pool[head + 2 + 2 * entry]
             elif mark < owned:
                 group = _owned_group(groups, pool, heads[owner], (mark - scanned) / other_alpha)
             else:
