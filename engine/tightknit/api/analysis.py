@@ -66,7 +66,7 @@ class Analysis:
             record = replace(record, graph=open_store(open_folder(output.path)))
         return Outcome(record, output.path)
 
-    def _provenance(self, memory: int) -> dict[str, Any]:
+    def _provenance(self, memory: dict[str, int]) -> dict[str, Any]:
         libraries = ("dask", "distributed", "numba", "numpy", "pyarrow", "scipy", "zarr")
         return {
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -1,22 +1,79 @@
-"""Estimate the memory that an analysis needs, and refuse one that cannot fit."""
+"""Estimate the memory that an analysis needs, and refuse one that cannot fit.
+
+The figures are in bytes, and are fitted to measured peaks with room to spare. benchmarks/bench_memory.py
+compares the two.
+"""
 
 from collections.abc import Mapping
 from typing import Any
 
 from tightknit.errors import InputError
+from tightknit.graph.adjacency import Adjacency
 from tightknit.graph.graph import GraphData
-from tightknit.runtime.capacity import memory_limit
+from tightknit.runtime.capacity import memory_limit, peak_memory, resident_memory
 from tightknit.runtime.mapreduce import Runtime
+from tightknit.runtime.threads import SERIAL
+
+_KERNELS = 190_000_000
+"""Libraries and compiled code that are loaded after the graph is read."""
+_IDLE_WORKER = 110_000_000
 
 
-def estimate(verb: str, settings: Mapping[str, Any], graph: GraphData) -> int:
+def check_fits(verb: str, settings: Mapping[str, Any], graph: GraphData, runtime: Runtime) -> dict[str, int]:
+    """The estimated peak of the "command" and, on a cluster, of a "worker"."""
     adjacency = graph.adjacency
-    return 500_000_000 + 300 * adjacency.vertices + 40 * adjacency.edges
+    threads = 1 if runtime.remote else runtime.slots
+    needed = resident_memory() + _KERNELS + _state(verb, settings, graph) + _tasks(verb, adjacency, threads)
+    _check(verb, needed, memory_limit(), "", "Give it more memory, use fewer --workers, or read less of the graph.")
+    # Reading may have taken more than all that follows.
+    estimates = {"command": max(needed, peak_memory() * 21 // 20)}
+    workers = runtime.worker_memory()
+    for threads, limit in workers:
+        # A climb may go anywhere in the graph; a sweep stays in its worker's partitions.
+        lists = 8 * adjacency.edges // (1 if verb == "mine" else len(workers))
+        needed = _IDLE_WORKER + _KERNELS + 100 * adjacency.vertices + lists + _tasks(verb, adjacency, threads)
+        _check(verb, needed, limit, " on each worker", "Give the workers more memory, or fewer threads.")
+        estimates["worker"] = max(needed, estimates.get("worker", 0))
+    return estimates
 
 
-def check_fits(verb: str, settings: Mapping[str, Any], graph: GraphData, runtime: Runtime) -> int:
-    """Return the estimate in bytes, unless it is more than there is."""
-    needed, limit = estimate(verb, settings, graph), memory_limit()
-    if needed > limit:
-        raise InputError(f"This needs about {needed / 1e9:.1f} GB, and there is {limit / 1e9:.1f} GB.")
-    return needed
+def _tasks(verb: str, adjacency: Adjacency, threads: int) -> int:
+    """The working space of the tasks that run at one time."""
+    entries = min(adjacency.partition_size, 2 * adjacency.edges)
+    each = 20 * adjacency.vertices + 30 * entries if verb == "mine" else 10 * adjacency.vertices + 80 * entries
+    return min(threads, len(adjacency.partitions())) * each
+
+
+def _state(verb: str, settings: Mapping[str, Any], graph: GraphData) -> int:
+    adjacency = graph.adjacency
+    if verb == "mine":
+        return 110 * adjacency.vertices + 12 * adjacency.edges
+    if verb == "fit":
+        return _model(settings["model"], settings, graph)
+    folds = 40 * min(adjacency.cells, 2_500_000) + 60 * adjacency.edges
+    return folds + max(_model(model, settings, graph) for model in settings["model"])
+
+
+def _model(model: str, settings: Mapping[str, Any], graph: GraphData) -> int:
+    from tightknit.models.fitting import observe
+    from tightknit.models.registry import sampler_of
+
+    vertices, edges = graph.adjacency.vertices, graph.adjacency.edges + len(graph.missing)
+    effort = sampler_of(model).effort(observe(graph.adjacency, graph.missing, SERIAL), warm=False)
+    chains, sweeps = settings["chains"] or effort.chains, settings["sweeps"] or effort.sweeps
+    draws = chains + min(effort.draws, int(chains * sweeps * (1 - effort.burn_in_share)))
+    if model == "epm":
+        # A vertex is in no more groups than it has edges, and seldom in more than ten.
+        memberships = min(2 * edges, 10 * vertices)
+        return 300 * vertices + 45 * edges + 10 * draws * memberships
+    cells = 8 * graph.adjacency.cells if model == "rdirm" else 0
+    return (260 + 24 * draws) * vertices + 25 * edges + cells
+
+
+def _check(verb: str, needed: int, limit: int, where: str, cure: str) -> None:
+    if limit and needed > limit:
+        raise InputError(f"`{verb}` needs about {_shown(needed)}{where} for this graph, and may use {_shown(limit)}. {cure}")
+
+
+def _shown(size: int) -> str:
+    return f"{size / 1e9:,.2f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

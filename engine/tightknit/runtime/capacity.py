@@ -1,12 +1,24 @@
-"""How much memory this process may use."""
+"""How much memory this process uses, and may use."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 _CGROUPS = Path("/sys/fs/cgroup")
+_STATUS = Path("/proc/self/status")
 _MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+def resident_memory() -> int:
+    return int(psutil.Process().memory_info().rss)
+
+
+def peak_memory() -> int:
+    """The most that this process has held so far, where the system says so."""
+    found = re.search(r"VmHWM:\s*(\d+)", _STATUS.read_text()) if _STATUS.exists() else None
+    return 1024 * int(found[1]) if found else resident_memory()
 
 
 def memory_limit() -> int:

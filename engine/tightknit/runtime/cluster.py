@@ -56,7 +56,7 @@ class Cluster(Runtime):
 
     def worker_memory(self) -> list[tuple[int, int]]:
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
-        return [(worker["nthreads"], worker["memory_limit"]) for worker in workers if worker["memory_limit"]]
+        return [(worker["nthreads"], worker["memory_limit"] or 0) for worker in workers]
 
     def share(self, value: Value) -> Value:
         if isinstance(value, Future):

@@ -40,7 +40,7 @@ class Runtime(ABC):
         return
 
     def worker_memory(self) -> list[tuple[int, int]]:
-        """The threads and the memory limit of each worker process that has one."""
+        """The threads and the memory limit of each worker process; 0 is no limit."""
         return []
 
     def share(self, value: Value) -> Value:
