@@ -24,7 +24,13 @@ def check_fits(verb: str, settings: Mapping[str, Any], graph: GraphData, runtime
     adjacency = graph.adjacency
     threads = 1 if runtime.remote else runtime.slots
     needed = resident_memory() + _KERNELS + _state(verb, settings, graph) + _tasks(verb, adjacency, threads)
-    _check(verb, needed, memory_limit(), "", "Give it more memory, use fewer --workers, or read less of the graph.")
+    _check(
+        verb,
+        needed,
+        memory_limit(),
+        "",
+        "Give it more memory, use fewer --workers, or read less of the graph.",
+    )
     # Reading may have taken more than all that follows.
     estimates = {"command": max(needed, peak_memory() * 21 // 20)}
     workers = runtime.worker_memory()
@@ -40,7 +46,9 @@ def check_fits(verb: str, settings: Mapping[str, Any], graph: GraphData, runtime
 def _tasks(verb: str, adjacency: Adjacency, threads: int) -> int:
     """The working space of the tasks that run at one time."""
     entries = min(adjacency.partition_size, 2 * adjacency.edges)
-    each = 20 * adjacency.vertices + 30 * entries if verb == "mine" else 10 * adjacency.vertices + 80 * entries
+    each = (
+        20 * adjacency.vertices + 30 * entries if verb == "mine" else 10 * adjacency.vertices + 80 * entries
+    )
     return min(threads, len(adjacency.partitions())) * each
 
 
@@ -72,7 +80,9 @@ def _model(model: str, settings: Mapping[str, Any], graph: GraphData) -> int:
 
 def _check(verb: str, needed: int, limit: int, where: str, cure: str) -> None:
     if limit and needed > limit:
-        raise InputError(f"`{verb}` needs about {_shown(needed)}{where} for this graph, and may use {_shown(limit)}. {cure}")
+        raise InputError(
+            f"`{verb}` needs about {_shown(needed)}{where} for this graph, and may use {_shown(limit)}. {cure}"
+        )
 
 
 def _shown(size: int) -> str:

@@ -69,7 +69,10 @@ def main() -> None:
         # Again, since links and roots may have changed while the job waited.
         Access.model_validate_json(access).check(plan, thoroughly=True)
         with listening(reporter):
-            reporter.send(outcome=run_plan(plan, given.accept_loss))
+            outcome = run_plan(plan, given.accept_loss)
+        reporter.send(outcome=outcome)
+        with suppress(OSError):
+            print(printable(f"{outcome['status'].capitalize()}: {outcome['run']}"), file=sys.stderr)
     except Exception as error:
         expected = isinstance(error, InputError | OSError)
         message = printable(str(error) if expected else repr(error))
