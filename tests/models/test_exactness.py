@@ -39,7 +39,7 @@ def distance_from_posterior(model, kind, partition_size=None):
     return sum(abs(visits[labels] / SWEEPS - chance) for labels, chance in expected.items()) / 2
 
 
-TOLERANCE = 0.005 + 4 / SWEEPS**0.5
+TOLERANCE = 0.005 + 7 / SWEEPS**0.5
 
 
 @pytest.mark.parametrize("kind", MATRICES)

@@ -51,7 +51,7 @@ class FitResult(GroupResult):
 
 
 def fit(graph: Any, /, **options: Any) -> FitResult:
-    """Fit a relational model, which puts every node in a group and infers how many groups there are.
+    """Fit a relational model, which groups the nodes and infers how many groups there are.
 
     The options are those of `tightknit fit`. With `out`, the result is also written there.
 

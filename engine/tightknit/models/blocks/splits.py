@@ -18,7 +18,7 @@ def split_and_merge(blocks: Blocks, priors: Priors, rng: np.random.Generator) ->
     """Draw pairs of vertices. Try to split the group of a pair that has one, and to merge two that differ."""
     for side in blocks.sides:
         law, vertices = priors.law(side), len(blocks.labels(side))
-        anchors = rng.integers(vertices, size=(min(_ATTEMPTS, vertices // 2), 2))
+        anchors = rng.integers(vertices, size=(min(_ATTEMPTS, vertices), 2))
         anchors = anchors[anchors[:, 0] != anchors[:, 1]]
         margins = rng.standard_exponential(len(anchors))
         # Larger unions are tried less often. A move and its reverse have one union, so the odds stand.
