@@ -22,10 +22,5 @@ def prove(name, scratch):
 
 
 def bench_classics(scratch):
-    for name in ("karate", "dolphins", "Les Misérables", "polbooks", "football"):
+    for name in ("karate", "dolphins", "Les Misérables", "polbooks", "adjnoun", "football"):
         yield from prove(name, scratch)
-
-
-def slow_adjnoun(scratch):
-    """A graph without tight groups, which leaves the bounds little to prune with."""
-    yield from prove("adjnoun", scratch)

@@ -62,6 +62,8 @@ def check_random_case(kind, seed):
     blocks = rng.integers(0, 2, graph.vertices) if rng.random() < 0.3 else None
     fitted, absorbed = fit_beliefs(graph, SERIAL, PRIORS[seed % 3], blocks), NOTHING_ABSORBED
     coding = coding_for(graph, rng.choice([0.01, 0.1, 0.3, 0.45]), cliques=seed % 4 == 3)
+    if seed % 5 == 4:
+        coding = coding._replace(base=30.0)  # as in a large graph, where unconnected sets score well
     for _ in range(3):
         group = check_against_brute_force(graph, fitted, absorbed, coding)
         absorbed = absorb_groups(graph, fitted, absorbed, [group])
@@ -144,3 +146,10 @@ def test_the_best_known_groups_of_classic_graphs_are_proven(name, density, degre
 def test_a_large_graph_is_refused():
     with pytest.raises(tk.InputError, match="up to 2,000 nodes, and this one has 2,001"):
         tk.mine(nx.path_graph(2001), exact=True, quiet=True)
+
+
+def test_the_many_unions_of_separate_components_cost_nothing():
+    graph = from_matrix("undirected", np.kron(np.eye(200), np.ones((3, 3))))
+    coding = coding_for(graph)._replace(base=100.0)
+    proof = prove_best(graph, fit_beliefs(graph, SERIAL), NOTHING_ABSORBED, coding, np.arange(3), 60, SERIAL)
+    assert proof.proven

@@ -39,9 +39,11 @@ class Background:
     fitted: Fitted
     absorbed: Absorbed
     q: float | None = None
+    """The share of nodes expected in a group, which `score` uses. None: min(0.01, 100/n)."""
 
     @property
     def graph(self) -> Graph:
+        """The graph that was fitted."""
         return Graph(self.data)
 
     def probabilities(self, sources: Ids, targets: Ids) -> Floats:

@@ -1,5 +1,6 @@
 """From what the user says they know to a fitted background."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +25,7 @@ class Beliefs:
     prior: Prior
     blocks: Ints | None
     """Each vertex's block."""
-    known: list[Ints]
+    known: Sequence[Ints]
     """Each known group's sorted vertices, in the order in which they are absorbed."""
     notes: list[str]
 
@@ -35,7 +36,9 @@ class Beliefs:
 
 
 def read_beliefs(graph: GraphData, options: BeliefOptions) -> Beliefs:
-    blocks, known, notes = None, [], []
+    blocks = None
+    known: Sequence[Ints] = []
+    notes: list[str] = []
     if options.blocks is not None:
         blocks, notes = _blocks(graph, find_memberships(graph, options.blocks, "--blocks"))
     if options.known is not None:

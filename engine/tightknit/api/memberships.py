@@ -41,7 +41,7 @@ def find_memberships(graph: GraphData, source: Any, option: str) -> Memberships:
     vertices = _vertices_of(graph, table, option)
     side, entry = np.nonzero(vertices >= 0)
     notes = []
-    if (unknown := (vertices < 0).all(axis=0)).any():
+    if (unknown := vertices.max(axis=0) < 0).any():
         names = pc.unique(as_text(table["node"].filter(to_arrow(unknown)))).sort()
         shown = some_of([f"'{name}'" for name in names[:_NAMED].to_pylist()], len(names))
         if unknown.all():

@@ -49,7 +49,7 @@ def _ranked(key: Ints) -> Ints:
         return np.unique(key, return_inverse=True)[1]
     present = np.zeros(key.max() + 1, np.bool_)
     present[key] = True
-    return (np.cumsum(present) - 1)[key]
+    return np.take(np.cumsum(present) - 1, key)
 
 
 def find_classes(adjacency: Adjacency, degrees: Ints, blocks: Ints) -> Classes:
@@ -99,7 +99,8 @@ def degree_products(adjacency: Adjacency, runtime: Runtime) -> float:
 
 
 def _pair_keys(one: Ints, other: Ints) -> Ints:
-    return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+    keys: Ints = np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+    return keys
 
 
 def _count_pairs(vertices: range, adjacency: Adjacency, blocks: Ints) -> tuple[Ints, Ints]:

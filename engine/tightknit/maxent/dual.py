@@ -23,7 +23,7 @@ _MOST_TILES = 64
 _SIGMOID = (
     np.polynomial.Chebyshev.interpolate(lambda y: 1 / (1 + y), POWERS - 1, [0, np.exp(COLD)])
     .convert(kind=np.polynomial.Polynomial)
-    .coef
+    .coef.astype(np.float64)
 )
 _SLOPE = _SIGMOID * np.arange(1, POWERS + 1)
 
@@ -75,7 +75,9 @@ class Derivatives:
 
     def gradient(self) -> Floats:
         """Each constraint's expectation less its observed value."""
-        return self._sums(self._unit(), slope=False)[:-1] - self.dual.observed
+        expected = self._sums(self._unit(), slope=False)[:-1]
+        expected -= self.dual.observed
+        return expected
 
     def curvature(self, direction: Floats) -> Floats:
         """The Hessian times a direction."""

@@ -59,7 +59,7 @@ def refine(fine: Dual, coarse: Dual, solution: Floats) -> Floats:
     diagonal = share * (here.derivatives.diagonal() + damping)[place]
     best = _evaluate(fine, solution[place])
     while best.error > _AIM:
-        together = np.bincount(place, best.gradient)
+        together = np.bincount(place, best.gradient).astype(np.float64)
         step = _solve(coarse, here, damping, -together, best.error * 1e-5)[place]
         there = _evaluate(
             fine, best.multipliers + step - (best.gradient - share * together[place]) / diagonal

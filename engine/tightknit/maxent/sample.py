@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tightknit.arrays import Ints
+from tightknit.arrays import Array, Ints
 from tightknit.graph.adjacency import Adjacency
 from tightknit.graph.build import from_pairs
 from tightknit.maxent.cells import Absorbed, Fitted
@@ -28,7 +28,7 @@ def _draw(fitted: Fitted, absorbed: Absorbed, owner: int, vertices: Ints, seed: 
     """Order the vertices in bands, within which only the multiplier differs, and cut those in strips."""
     classes = fitted.vertex_class[vertices]
     multiplier = fitted.multiplier[classes]
-    alike = [fitted.block[classes], vertices >= fitted.rows]
+    alike: list[Array] = [fitted.block[classes], vertices >= fitted.rows]
     if fitted.omega:
         alike.insert(0, fitted.degree[classes])
     if owner >= 0:

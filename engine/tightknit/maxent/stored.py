@@ -1,6 +1,7 @@
 """A background as the named arrays of model.zarr."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def to_arrays(fitted: Fitted, absorbed: Absorbed) -> dict[str, Array]:
 
 
 def from_arrays(arrays: Mapping[str, Array]) -> tuple[Fitted, Absorbed]:
-    values = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+    values: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
     return (
         Fitted(*(values[f"fitted/{name}"] for name in Fitted._fields)),
         Absorbed(*(values[f"absorbed/{name}"] for name in Absorbed._fields)),

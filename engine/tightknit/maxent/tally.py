@@ -103,8 +103,8 @@ def tally(adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, vertices: In
         inside, places = cells.loops_in(kinds)
         by_row[kinds], by_loop[inside] = chances @ columns.counts, chances[places]
         by_column += rows.counts[kinds] @ chances
-        expected += np.sum(counts * chances)
-        surprisal += np.sum(counts[counts > 0] * np.logaddexp(0.0, -logits[counts > 0]))
+        expected += float(np.sum(counts * chances))
+        surprisal += float(np.sum(counts[counts > 0] * np.logaddexp(0.0, -logits[counts > 0])))
 
     sides = [len(rows.kind), len(columns.kind)]
     member_cells = np.repeat(sides[::-1], sides)
@@ -115,8 +115,8 @@ def tally(adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, vertices: In
     return Tally(
         cells=int(member_cells[: len(vertices)].sum()) // 2,
         edges=int(edges.sum()) // 2,
-        expected=float(expected),
-        surprisal=float(surprisal),
+        expected=expected,
+        surprisal=surprisal,
         member_cells=member_cells[: len(vertices)],
         member_edges=edges,
         member_expected=np.maximum(member_expected[: len(vertices)], 0.0),

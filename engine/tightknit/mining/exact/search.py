@@ -22,6 +22,7 @@ MAX_VERTICES = 2_000
 _MARGIN = 1 + 1e-9  # a score that is less ahead of the best one is a tie
 _LEAST_SCORE = 1e-8  # what is left of a fit's rounding
 _SHARE_FOR_PROOF = 0.8
+_MOST_LOOSE = 200_000  # bounds memory; a search that meets it is hopeless at this bar
 # Rounds are measured in work, never in seconds or workers, so that ties fall alike everywhere.
 _TASKS = 32
 _BRANCHES_A_TASK = 16
@@ -110,9 +111,11 @@ class _Search:
         return max(self.score * _MARGIN, self.floor, _LEAST_SCORE)
 
     def finish(self, deadline: float) -> bool:
-        """Search until no group above the bar is left, or time is up."""
+        """Search until no group above the bar is left, or time or room is up."""
         while len(self.branches):
-            if time.monotonic() > deadline:
+            if len(self.loose) > _MOST_LOOSE:
+                self.loose = {members: value for members, value in self.loose.items() if value > self.bar}
+            if time.monotonic() > deadline or len(self.loose) > _MOST_LOOSE:
                 return False
             self._round()
         return self._join_loose(deadline)
@@ -138,7 +141,7 @@ class _Search:
             members, value = queue.pop()
             if value <= self.bar:
                 continue
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or len(seen) - len(self.loose) > _MOST_LOOSE:
                 return False
             if _is_connected(self.graph, np.array(members)):
                 self._consider({members: value})

@@ -13,6 +13,7 @@ weights serves a whole interval of t. The information of cliques is such a sum a
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from tightknit.arrays import Floats, Ints
 from tightknit.graph.adjacency import Adjacency
@@ -31,7 +32,8 @@ class Weighted(NamedTuple):
     """A small graph as dense tables.
 
     A pair's rank says which it is of the distinct cells, the heaviest first: edges by rising probability,
-    then `blank` for what is no cell, then non-edges by rising probability.
+    then `blank` for what is no cell, then non-edges by rising probability. Last come pairs from different
+    components of the graph, which no group can hold.
     """
 
     rank: Ints  # int32, for each pair of vertices
@@ -63,13 +65,17 @@ def weigh(adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, coding: Codi
     blank = len(edge_logits)
     rank = np.full(edge.shape, blank, np.int32)
     rank[edge], rank[gap] = edge_rank, blank + 1 + gap_rank
-    partners = np.argsort(np.where(linkable, rank, rank.max() + 1), axis=1, kind="stable")
+    apart = blank + 1 + len(gap_logits)
+    component = connected_components(edge, directed=False)[1]
+    rank[component[:, None] != component] = apart
+    partners = np.argsort(np.where(linkable, rank, apart + 1), axis=1, kind="stable")
     chance = probabilities(np.concatenate([edge_logits, [-np.inf], gap_logits]))
+    weight = _weights(edge_logits, chance[blank + 1 :], coding.cliques)
     return Weighted(
         rank,
         blank,
-        chance,
-        _weights(edge_logits, chance[blank + 1 :], coding.cliques),
+        np.append(chance, np.inf),
+        np.pad(weight, ((0, 0), (0, 1)), constant_values=_FORBIDDEN),
         partners.astype(np.int32),
         np.take_along_axis(rank, partners, axis=1),
         adjacency.degrees,
