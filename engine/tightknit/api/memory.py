@@ -14,9 +14,10 @@ from tightknit.runtime.capacity import memory_limit, peak_memory, resident_memor
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.threads import SERIAL
 
-_KERNELS = 190_000_000
+_KERNELS = 220_000_000
 """Libraries and compiled code that are loaded after the graph is read."""
-_IDLE_WORKER = 110_000_000
+_SAMPLER = 60_000_000
+_IDLE_WORKER = 140_000_000
 
 
 def check_fits(verb: str, settings: Mapping[str, Any], graph: GraphData, runtime: Runtime) -> dict[str, int]:
@@ -57,7 +58,7 @@ def _state(verb: str, settings: Mapping[str, Any], graph: GraphData) -> int:
     if verb == "mine":
         return 110 * adjacency.vertices + 12 * adjacency.edges
     if verb == "fit":
-        return _model(settings["model"], settings, graph)
+        return _SAMPLER + _model(settings["model"], settings, graph)
     folds = 40 * min(adjacency.cells, 2_500_000) + 60 * adjacency.edges
     return folds + max(_model(model, settings, graph) for model in settings["model"])
 
@@ -73,15 +74,15 @@ def _model(model: str, settings: Mapping[str, Any], graph: GraphData) -> int:
     if model == "epm":
         # A vertex is in no more groups than it has edges, and seldom in more than ten.
         memberships = min(2 * edges, 10 * vertices)
-        return 300 * vertices + 45 * edges + 10 * draws * memberships
+        return 300 * vertices + 45 * edges + 12 * draws * memberships
     cells = 8 * graph.adjacency.cells if model == "rdirm" else 0
-    return (260 + 24 * draws) * vertices + 25 * edges + cells
+    return (200 + 30 * draws) * vertices + 25 * edges + cells
 
 
 def _check(verb: str, needed: int, limit: int, where: str, cure: str) -> None:
     if limit and needed > limit:
         raise InputError(
-            f"`{verb}` needs about {_shown(needed)}{where} for this graph, and may use {_shown(limit)}. {cure}"
+            f"`{verb}` needs about {_shown(needed)}{where} here, and may use {_shown(limit)}. {cure}"
         )
 
 

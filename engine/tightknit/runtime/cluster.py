@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, cast
 
+import dask.config
 from distributed import Client, Future
 from distributed.protocol.pickle import dumps
 from upath import UPath
@@ -62,7 +63,7 @@ class Cluster(Runtime):
         if isinstance(value, Future):
             return cast(Value, value)
         # A task, not scattered data: the scheduler can make it again after its worker is lost.
-        return cast(Value, self.client.submit(_Parcel(dumps(value)), pure=False))
+        return cast(Value, self._submit(_Parcel(dumps(value))))
 
     def _run(
         self,
@@ -84,14 +85,17 @@ class Cluster(Runtime):
             # A strict pin would hang once its worker is lost.
             pin = {"workers": seats[number % len(seats)], "allow_other_workers": True} if seats else {}
             work = _Parcel(dumps((task, batch)))
-            futures.append(
-                self.client.submit(_run_parcels, work, *arguments, pure=False, **({} if uneven else pin))
-            )
+            futures.append(self._submit(_run_parcels, work, *arguments, **({} if uneven else pin)))
         done = []
         for future in futures:
             done.append(self._result(future))
             advance(len(done[-1]))
         return done
+
+    def _submit(self, *call: Any, **placing: Any) -> Future:
+        # The state travels in tasks on purpose, so Dask's advice to scatter it would only puzzle users.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            return self.client.submit(*call, pure=False, **placing)
 
     def _result(self, future: Future) -> Any:
         """Dask alone would wait for ever once the last worker is lost."""
