@@ -21,8 +21,10 @@ class Scratch(NamedTuple):
     members: Ints
     free: Ints
     gain: Floats  # of each vertex: the weight of its cells with the members, less its cost
-    reach: Floats  # [j, v]: the weight of v's j heaviest cells with free vertices
+    reach: Floats  # [v, j]: the weight of v's j heaviest cells with free vertices
+    reached: Ints  # of each vertex: the last j that is filled in
     ranked: Ints
+    shares: Floats  # of the ranked vertices
     first: Ints  # where each side starts in `free`, and the end
     fewest: Ints  # vertices that each side may add
     most: Ints
@@ -89,11 +91,11 @@ def narrow(
         side = _side(graph, v)
         state[v] = OUT
         low, high = _partner_counts(graph, side, scratch)
-        for partners in range(low, high):
+        for partners in range(low, min(high, scratch.reached[v] + 1)):
             if _pays(scratch, partners, v) and _share(scratch, partners, v) > scratch.needed[side, partners]:
                 state[v] = FREE
                 kept += 1
-                share = _share(scratch, scratch.best_partners[side], v)
+                share = _share(scratch, min(scratch.best_partners[side], scratch.reached[v]), v)
                 if share > highest:
                     choice, highest = v, share
                 break
@@ -106,16 +108,19 @@ def _side(graph: Weighted, vertex: int) -> int:
 
 
 @inline
-def _reach(graph: Weighted, weight: Floats, state: Ints, v: int, most: int, reach: Floats) -> None:
-    """Fill v's column of `reach` up to `most` partners, which it must have."""
+def _reach(graph: Weighted, weight: Floats, state: Ints, v: int, most: int, scratch: Scratch) -> int:
+    """Fill v's row of `reach` up to `most` partners, which it must have, or until it cannot pay with more."""
     taken = at = 0
-    total = reach[0, v] = 0.0
+    total = scratch.reach[v, 0] = 0.0
     while taken < most:
-        is_free = state[graph.partners[v, at]] & FREE
-        total += weight[graph.partner_rank[v, at]] * is_free
+        step, is_free = weight[graph.partner_rank[v, at]], state[graph.partners[v, at]] & FREE
+        if step <= 0 and scratch.gain[v] + total <= 0:
+            break
+        total += step * is_free
         taken += is_free
-        reach[taken, v] = total
+        scratch.reach[v, taken] = total
         at += 1
+    return taken
 
 
 @leaf
@@ -127,12 +132,12 @@ def _limit_sizes(graph: Weighted, weight: Floats, state: Ints, size: int, scratc
     for i in range(size):
         u = scratch.members[i]
         other = int(u < graph.rows)
-        _reach(graph, weight, state, u, most[other], reach)
-        while fewest[other] <= most[other] and gain[u] + reach[most[other], u] <= 0:
+        most[other] = _reach(graph, weight, state, u, most[other], scratch)
+        while fewest[other] <= most[other] and gain[u] + reach[u, most[other]] <= 0:
             most[other] -= 1
         if fewest[other] > most[other]:
             return False
-        while gain[u] + reach[fewest[other], u] <= 0:
+        while gain[u] + reach[u, fewest[other]] <= 0:
             fewest[other] += 1
     return True
 
@@ -148,39 +153,52 @@ def _partner_counts(graph: Weighted, side: int, scratch: Scratch) -> tuple[int, 
 @inline
 def _share(scratch: Scratch, partners: int, v: int) -> float:
     """The most that v adds, where each cell between added vertices is shared by its two ends."""
-    share: float = scratch.gain[v] + scratch.reach[partners, v] / 2
+    share: float = scratch.gain[v] + scratch.reach[v, partners] / 2
     return share
 
 
 @inline
 def _pays(scratch: Scratch, partners: int, v: int) -> bool:
-    return bool(scratch.gain[v] + scratch.reach[partners, v] > 0)
+    return bool(scratch.gain[v] + scratch.reach[v, partners] > 0)
 
 
 @leaf
 def _total_shares(graph: Weighted, weight: Floats, state: Ints, side: int, scratch: Scratch) -> None:
-    first, stop, ranked = scratch.first[side], scratch.first[side + 1], scratch.ranked
+    """For each number of partners, add up the best shares among the vertices that pay with that many."""
+    ranked, totals, count = scratch.ranked, scratch.totals, scratch.first[side + 1] - scratch.first[side]
     low, high = _partner_counts(graph, side, scratch)
-    for i in range(first, stop):
-        ranked[i] = scratch.free[i]
-        _reach(graph, weight, state, ranked[i], high - 1, scratch.reach)
+    for i in range(count):
+        v = ranked[i] = scratch.free[scratch.first[side] + i]
+        scratch.reached[v] = _reach(graph, weight, state, v, high - 1, scratch)
     for partners in range(low, high):
-        # One more partner barely changes the order, which suits an insertion sort.
-        for i in range(first + 1, stop):
-            v, at = ranked[i], i
-            share = _share(scratch, partners, v)
-            while at > first and _share(scratch, partners, ranked[at - 1]) < share:
-                ranked[at] = ranked[at - 1]
-                at -= 1
-            ranked[at] = v
-        totals, paying = scratch.totals, 0
+        kept = 0
+        for i in range(count):
+            v = ranked[kept] = ranked[i]
+            scratch.shares[kept] = _share(scratch, min(partners, scratch.reached[v]), v)
+            kept += partners <= scratch.reached[v]
+        count, paying = kept, 0
+        _sort(scratch.shares, ranked, count)
         totals[side, partners, 0] = 0.0
-        for i in range(first, stop):
-            totals[side, partners, paying + 1] = totals[side, partners, paying] + _share(
-                scratch, partners, ranked[i]
-            )
+        for i in range(count):
+            totals[side, partners, paying + 1] = totals[side, partners, paying] + scratch.shares[i]
             paying += _pays(scratch, partners, ranked[i])
         scratch.paying[side, partners], scratch.needed[side, partners] = paying, math.inf
+
+
+@inline
+def _sort(shares: Floats, vertices: Ints, count: int) -> None:
+    """Shell's sort, highest first. One more partner barely changes the order, and that makes it quick."""
+    gap = 1
+    while gap * 40 < count:
+        gap = 5 * gap + 1
+    while gap:
+        for i in range(gap, count):
+            share, v, at = shares[i], vertices[i], i
+            while at >= gap and shares[at - gap] < share:
+                shares[at], vertices[at] = shares[at - gap], vertices[at - gap]
+                at -= gap
+            shares[at], vertices[at] = share, v
+        gap //= 5
 
 
 @leaf
@@ -190,7 +208,9 @@ def _bound(graph: Weighted, excess: float, scratch: Scratch) -> float:
     for rows in range(scratch.fewest[0], scratch.most[0] + 1):
         for columns in range(scratch.fewest[1], scratch.most[1] + 1):
             partners = columns if graph.rows else rows - 1
-            if (rows and paying[0, partners] < rows) or (columns and paying[1, rows] < columns):
+            if columns and paying[1, rows] < columns:
+                break
+            if rows and paying[0, partners] < rows:
                 continue
             by_rows = totals[0, partners, rows] if rows else 0.0
             by_columns = totals[1, rows, columns] if columns else 0.0
