@@ -74,7 +74,7 @@ def _tenfold(name, scratch):
     estimate = json.loads((scratch / str(nodes) / "manifest.json").read_text())["provenance"][
         "estimated_memory"
     ]
-    ratio = estimate / 1e9 / run.peak_gb
+    ratio = estimate["command"] / 1e9 / run.peak_gb
     yield Row("Its memory estimate", "1 to 2× the peak", f"{ratio:.2f}×", 1 <= ratio <= 2)
 
 
