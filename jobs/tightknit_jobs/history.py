@@ -8,6 +8,7 @@
 A run is deleted only where the history says so.
 """
 
+import errno
 import json
 import os
 from pathlib import Path
@@ -133,16 +134,23 @@ def _point_at(output: UPath, run: Run) -> None:
     content = json.dumps({**describe(output, run), "run": target, "results": results}, indent=1).encode()
     if not pointer.exists() or pointer.read_bytes() != content:
         write_whole(pointer, content)
-    link = Path(output.path, LATEST)
-    if (
-        is_local(output)
-        and os.name == "posix"
-        and not (link.is_symlink() and link.readlink() == Path(target))
-    ):
-        fresh = Path(output.path, WORK, LATEST)
-        fresh.unlink(missing_ok=True)
+    if is_local(output) and os.name == "posix":
+        _link(Path(output.path), Path(target))
+
+
+def _link(output: Path, target: Path) -> None:
+    link, fresh = output / LATEST, output / WORK / LATEST
+    if link.is_symlink() and link.readlink() == target:
+        return
+    fresh.unlink(missing_ok=True)
+    try:
         fresh.symlink_to(target)
-        fresh.replace(link)
+    except OSError as error:
+        # Some network shares have no links.
+        if error.errno in (errno.EPERM, errno.EOPNOTSUPP):
+            return
+        raise
+    fresh.replace(link)
 
 
 def _entries(folder: UPath) -> list[UPath]:

@@ -92,9 +92,11 @@ class Access(BaseModel):
                 f"The cluster {plan.cluster} is none of the profiles that this service allows "
                 f"({', '.join(self.profiles) or 'it has none'}). Have the operator add a --profile."
             )
-        most = read_profile(plan.cluster).workers
-        if most and (plan.job.workers or 0) > most:
-            raise Forbidden(f"The profile {plan.cluster} allows {most} workers. Lower `workers`.")
+        most = read_profile(plan.cluster).workers or 1
+        if (plan.job.workers or 0) > most:
+            raise Forbidden(
+                f"The profile {plan.cluster} allows `workers` up to {most}. Lower it, or leave it out."
+            )
 
 
 def allow(roots: list[str], profiles: list[str], private: Path) -> Access:
