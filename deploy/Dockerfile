@@ -5,7 +5,7 @@ COPY pyproject.toml constraints.txt README.md ./
 COPY engine engine
 COPY jobs jobs
 RUN python -m venv /opt/tightknit \
-    && /opt/tightknit/bin/pip install --no-cache-dir --constraint constraints.txt '.[s3]'
+    && /opt/tightknit/bin/pip install --no-cache-dir --constraint constraints.txt '.[s3,jobqueue]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/tightknit /opt/tightknit

@@ -124,5 +124,5 @@ def _installed(library: str) -> Any:
         return import_module(library)
     except ImportError:
         raise InputError(
-            f"This cluster profile needs {library}. Install it with: pip install 'tightknit[jobqueue]'"
+            f"This cluster profile needs {library}. Install tightknit with its extra 'jobqueue'."
         ) from None
