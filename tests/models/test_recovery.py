@@ -1,5 +1,6 @@
 """The default fit finds planted groups of every shape, and none where there are none."""
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -53,6 +54,22 @@ def test_a_start_from_earlier_groups_takes_in_new_vertices_and_finds_a_new_group
     earlier = np.where(np.arange(4000) % 20 == 0, -1, np.minimum(truth[0], 8)).astype(np.int32)
     ((found, known),) = reported("rib", "undirected", sources, targets, truth, earlier)
     assert nmi(found, known) > 0.98
+
+
+def test_groups_that_differ_only_in_activity_are_reported_as_one():
+    sources, targets, (truth,) = planted_blocks("undirected", 4000, 80_000, 5, 0.3, 4)
+    adjacency = from_pairs("undirected", (4000, 4000), sources, targets)
+    split = 2 * truth + (adjacency.degrees > 60)
+    posterior = fit_model("rib", adjacency, np.empty((0, 2)), SERIAL, 0, sweeps=24, chains=1, start=split)
+    grouping = sampler_of("rib")(posterior.data, SERIAL).grouping(posterior.draws)
+    assert posterior.traces["groups"].min() >= 10
+    assert len(set(grouping.home)) == 5
+    assert np.corrcoef(grouping.strength, adjacency.degrees)[0, 1] > 0.95
+
+
+def test_separate_cliques_stay_apart():
+    result = tk.fit(nx.caveman_graph(120, 12), sweeps=10, chains=1, quiet=True)
+    assert result.groups["size"].tolist() == [12] * 120
 
 
 def test_animals_has_a_group_of_aquatic_mammals(shared):

@@ -9,7 +9,6 @@ from tightknit.models.blocks.blocks import Blocks
 from tightknit.models.blocks.counts import Counts, Source
 from tightknit.models.blocks.labels import entropy, overlaps, vote
 from tightknit.models.blocks.merging import merge_greedily
-from tightknit.models.blocks.parameters import mean_b
 from tightknit.models.blocks.score_kernels import Law
 from tightknit.models.sampler import Draw, Grouping, Observed
 from tightknit.runtime.mapreduce import Runtime
@@ -26,7 +25,9 @@ def consensus(draws: Sequence[Draw], data: Observed, runtime: Runtime, poisson: 
     if poisson:
         source = Source(draws[-1]["groups"], draws[-1]["weights"], _rates(draws[-1]), np.uint64(0))
         blocks = Blocks(Counts(data, source), runtime, np.concatenate([groups for groups, _ in voted]))
-        law = Law(True, len(sides) == 1, 1.0, mean_b(data), 0.0, 1.0)
+        # The fitted prior of the rates: a fixed one would join separate cliques, whose rates it finds absurd.
+        a, b = np.median([draw["priors"][:2] for draw in draws], axis=0).tolist()
+        law = Law(True, len(sides) == 1, a, b, 0.0, 1.0)
         merge_greedily(blocks, [law] * len(sides), by_activity=True)
         voted = [vote(each, blocks.labels(side)) for side, each in enumerate(labels)]
     row_groups = np.int64(voted[0][0].max()) + 1

@@ -61,7 +61,9 @@ def _similar_pairs(table: Floats) -> Ints:
     roots = np.sqrt((table + 1e-9) / (table + 1e-9).sum(axis=1, keepdims=True))
     similar = (roots @ roots.T).round(9)
     np.fill_diagonal(similar, -1.0)
-    nearest = np.argsort(-similar, axis=1, kind="stable")[:, : min(_CANDIDATES, count - 1)]
-    own = np.arange(count)[:, None]
+    own, nearest = np.arange(count), np.empty((min(_CANDIDATES, count - 1), count), np.intp)
+    for row in nearest:
+        row[:] = similar.argmax(axis=1)
+        similar[own, row] = -1.0
     keys = np.unique(np.minimum(own, nearest) * count + np.maximum(own, nearest))
     return np.column_stack(np.divmod(keys, count)).astype(np.int32)

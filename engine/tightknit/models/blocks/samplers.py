@@ -100,7 +100,11 @@ class BlockSampler(Sampler):
 
     def draw(self, state: State) -> Draw:
         rates = state["rates"]
-        kept = {"groups": state["groups"], "rates": rates.astype(np.float32).ravel()}
+        kept = {
+            "groups": state["groups"],
+            "rates": rates.astype(np.float32).ravel(),
+            "priors": state["priors"],
+        }
         kept |= {name: state[name] for name in ("weights", "floor") if len(state.get(name, ()))}
         return {**kept, "shape": np.array(rates.shape)}
 
