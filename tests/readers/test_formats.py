@@ -142,7 +142,8 @@ def test_an_undirected_format_read_as_directed_has_both_directions(read_text):
 
 
 def test_labels_are_ids_in_gml_only_where_each_node_has_its_own(read_text):
-    content = 'graph [ node [ id 4000000001 label "{}" ] node [ id 3 label "Zo&#235;" ] edge [ source 3 target 4000000001 ] ]'
+    content = 'graph [ node [ id 4000000001 label "{}" ] node [ id 3 label "Zo&#235;" ]'
+    content += " edge [ source 3 target 4000000001 ] ]"
     assert ids(read_text(content.format("A &amp; B"))) == ["A & B", "Zoë"]
     graph = read_text(content.format("Zoë"))
     assert (ids(graph), graph.shown([0, 1])) == ([3, 4000000001], ["Zoë", "Zoë"])

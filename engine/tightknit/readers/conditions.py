@@ -1,4 +1,4 @@
-"""The language of --where: comparisons of columns, joined by and, or and not. Nothing in it is run as code."""
+"""The language of --where: comparisons of columns, joined by and, or and not. It is never run as code."""
 
 import re
 from collections.abc import Mapping, Sequence

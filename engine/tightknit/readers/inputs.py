@@ -73,7 +73,7 @@ def _reaching(name: str) -> Iterator[None]:
         yield
     except EOFError:
         raise InputError(f"{name} is truncated. Download or copy it again.") from None
-    except (zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
+    except (zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, gzip.BadGzipFile) as error:
         raise InputError(f"{name} is damaged or truncated ({error}). Download or copy it again.") from None
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None

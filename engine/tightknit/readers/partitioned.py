@@ -17,10 +17,8 @@ def add_folder_columns(listing: Listing, file: Input, options: ReadOptions) -> N
     """Add those that the options ask for, and the file lacks."""
     if file.path is None or not listing.named or listing.fixed:
         return
-    asked = re.findall(
-        r"\w+",
-        f"{options.where or ''} {options.time or ''} {options.source or ''} {options.target or ''}".casefold(),
-    )
+    naming = options.where, options.time, options.source, options.target
+    asked = re.findall(r"\w+", " ".join(str(text) for text in naming if text).casefold())
     pairs = (folder.partition("=") for folder in file.path.parts[:-1])
     found = {
         name: unquote(value)

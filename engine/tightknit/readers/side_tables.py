@@ -44,7 +44,7 @@ def read_pairs(source: Any) -> pa.Table:
 def read_memberships(source: Any) -> pa.Table:
     """The columns `node` and `group`, with `side` and `strength` where given, in the order given.
 
-    Takes a table or a GMT file; a dict or Series from node to group; or groups as a dict or list of collections.
+    Takes a table, a GMT file, a dict or Series from node to group, or a dict or list of sets of nodes.
     """
     if is_address(source) and Input(input_files(source)[0]).extension == "gmt":
         return _read_gmt(source)
