@@ -60,9 +60,10 @@ GEXF = '<?xml version="1.0"?><gexf xmlns="http://www.gexf.net/1.3">{}</gexf>'
         (
             "g.xml",
             GRAPHML.format(
-                '<key id="d0" for="edge" attr.name="weight"><default>0</default></key><graph edgedefault="directed">'
-                '<edge source="a" target="b"><data key="d0">2</data></edge><edge source="b" target="c"/>'
-                '<node id="a"><graph><node id="b"/></graph></node><node id="d"/></graph>'
+                '<key id="d0" for="edge" attr.name="weight"><default>0</default></key><graph '
+                'edgedefault="directed"><edge source="a" target="b"><data key="d0">2</data></edge><edge '
+                'source="b" target="c"/><node id="a"><graph><node id="b"/></graph></node><node '
+                'id="d"/></graph>'
             ),
             "directed",
             4,

@@ -114,7 +114,7 @@ def test_the_fast_parser_agrees_with_the_slow_one(separator):
 
 SAMPLES = {
     "csv": 'Title\nsource,target,weight,at\na,b,1.5,2024-01-02\n"b",c,0,2024-01-03\n'
-    '# remark\nc,a,2,2024-01-04\n',
+    "# remark\nc,a,2,2024-01-04\n",
     "txt": "# FromNodeId ToNodeId\n1 2\n2 3\n3  1\n",
     "tsv": "\ta\tb\tc\na\t0\t1\tNA\nb\t1\t0\t1\nc\t0\t1\t0\n",
     "konect": "% bip positive\n% 3 2 2\n1 1 2 9\n1 2 1 9\n2 2 1 9\n",
@@ -123,7 +123,7 @@ SAMPLES = {
     "graph": "3 2 1\n2 5\n1 5 3 1\n2 1\n",
     "net": '*Vertices 3 1\n1 "a b"\n2 c\n3 d\n*Edges\n1 2 1\n*Edgeslist\n1 3\n*Matrix\n1 0\n',
     "gml": 'graph [ directed 1\nnode [ id 1 label "a" ] node [ id 2 label "b" ]\n'
-    'edge [ source 1 target 2 weight 2 ] ]',
+    "edge [ source 1 target 2 weight 2 ] ]",
     "graphml": '<graphml><key id="w" for="edge" attr.name="weight"><default>1</default></key><graph>\n'
     '<node id="a"/>\n'
     '<edge source="a" target="b" directed="true"><data key="w">2</data></edge>\n</graph></graphml>',

@@ -84,8 +84,8 @@ class Account:
         promised = sum(rows or 0 for rows in self._promised)
         if self._promised and None not in self._promised and promised != self.counts["rows"]:
             raise InputError(
-                f"{self.origin} says that it has {promised:,} entries, and has {self.counts['rows']:,}. It is "
-                "truncated or its header is wrong: copy it again, or correct the header."
+                f"{self.origin} says that it has {promised:,} entries, and has {self.counts['rows']:,}. It "
+                "is truncated or its header is wrong: copy it again, or correct the header."
             )
 
     def note_window(self, window: Window, latest: int) -> tuple[int, int]:

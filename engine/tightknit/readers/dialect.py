@@ -1,4 +1,4 @@
-"""How lines of delimited text split into cells. This is the readable definition; `fast_rows` must agree."""
+"""How lines of delimited text split into cells. This is the definition; Arrow's faster one must agree."""
 
 import csv
 import re
@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from tightknit.errors import InputError
 from tightknit.readers import limits
@@ -67,9 +68,9 @@ class Dialect:
     def ends_in_quotes(self, line: str) -> bool:
         if '"' not in line or not self.spans_lines:
             return False
-        return next(self._reader([line + "\n"], strict=False))[-1].endswith("\n")
+        return bool(next(self._reader([line + "\n"], strict=False))[-1].endswith("\n"))
 
-    def _reader(self, lines: Iterator[str] | list[str], strict: bool):  # type: ignore[no-untyped-def]
+    def _reader(self, lines: Iterator[str] | list[str], strict: bool) -> Any:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
 

@@ -46,7 +46,8 @@ _NOT_READ = {
     ),
     **dict.fromkeys(
         ("json", "jsonl", "dot", "gv", "adjlist", "sif", "gdf", "dl", "pkl", "mat", "npy"),
-        "is in a format that is not read. Export it as an edge list or GraphML, or pass --format text if it is one",
+        "is in a format that is not read. Export it as an edge list or GraphML, or pass --format text if it "
+        "is one",
     ),
 }
 

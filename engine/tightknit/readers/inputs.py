@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 
 from upath import UPath
 
-from tightknit.errors import InputError
+from tightknit.errors import InputError, Unavailable
 from tightknit.storage.places import Address, files_under, is_local, place
 
 STANDARD_INPUT = "-"
@@ -80,7 +80,7 @@ def _reaching(name: str) -> Iterator[None]:
     except Exception as error:
         if not type(error).__module__.startswith(("botocore", "aiohttp")):
             raise
-        raise InputError(f"{name} cannot be reached: {error}. Check its address and your keys.") from None
+        raise Unavailable(f"{name} cannot be reached: {error}. Check its address and your keys.") from None
 
 
 @dataclass(frozen=True)

@@ -60,9 +60,9 @@ def _two_numberings(census: Census, pieces: list[Piece]) -> bool:
     for piece in pieces:
         codes = codes_of(piece, census.offset)
         sources, targets = codes if numbering is None else numbering[codes]
-        lower += np.count_nonzero(sources < targets)
-        equal += np.count_nonzero(sources == targets)
-        higher += np.count_nonzero(sources > targets)
+        lower += int(np.count_nonzero(sources < targets))
+        equal += int(np.count_nonzero(sources == targets))
+        higher += int(np.count_nonzero(sources > targets))
     # One numbering gives itself away by putting the lower id first, or by having no loops where chance would.
     return bool(lower and higher and (equal or (lower + higher) / max(sizes) < _LOOPS_BY_CHANCE))
 
@@ -75,8 +75,8 @@ def check_spelling(census: Census, origin: str) -> None:
     for whole, other in (sides, sides[::-1]):
         if pa.types.is_integer(whole.type) and is_text(other.type) and matches(other, r"^-?\d+[.,]0+$").all():
             raise InputError(
-                f"One column of {origin} has ids like {whole[0]} and the other like {other[0]}, so no id would meet "
-                "its twin. Write both columns as integers."
+                f"One column of {origin} has ids like {whole[0]} and the other like {other[0]}, so no id "
+                "would meet its twin. Write both columns as integers."
             )
 
 
@@ -90,6 +90,6 @@ def check_count_line(sample: list[list[str]], rows: int, census: Census, origin:
         nodes, numbers = int(first[0]), to_numpy(ids)
         if nodes <= 2 * len(numbers) and ((numbers <= nodes) | (numbers == rows - 1)).all():
             raise InputError(
-                f"The first row of {origin} ({', '.join(first)}) could be an edge, or the counts of nodes and "
-                "edges. Pass --header to skip it, or --no-header."
+                f"The first row of {origin} ({', '.join(first)}) could be an edge, or the counts of nodes "
+                "and edges. Pass --header to skip it, or --no-header."
             )

@@ -110,8 +110,8 @@ def is_like_edge(cells: Cells, width: int) -> bool:
 
 def comment_or_edge(origin: str, line: int) -> InputError:
     return InputError(
-        f"{origin}, line {line:,} starts like a comment and is shaped like an edge. Pass --comments to skip such "
-        "lines, or --no-comments if ids start with # or %."
+        f"{origin}, line {line:,} starts like a comment and is shaped like an edge. Pass --comments to skip "
+        "such lines, or --no-comments if ids start with # or %."
     )
 
 

@@ -24,7 +24,8 @@ def check_claim(origin: str, nodes: int, file_bytes: int) -> None:
 def check_vertices(vertices: int) -> None:
     if vertices > MAX_VERTICES:
         raise InputError(
-            f"The graph has {vertices:,} rows and columns, and the limit is {MAX_VERTICES:,}. Read a part of it."
+            f"The graph has {vertices:,} rows and columns, and the limit is {MAX_VERTICES:,}. Read a part of "
+            "it."
         )
 
 

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
+from tightknit.arrays import Floats
 from tightknit.errors import InputError
 from tightknit.readers import limits
 from tightknit.readers.dialect import SPACE, Dialect
@@ -76,11 +77,11 @@ def _load(
             wrong = (to_numpy(ids) < (size != _NO_LIMIT)) | (to_numpy(ids) > size)
         if wrong.any():
             raise InputError(
-                f"{locate(int(wrong.argmax()))} names no {CELL_COLUMNS[side]} of the matrix, which counts from 1 "
-                "to the size in its header. Correct the line or the header."
+                f"{locate(int(wrong.argmax()))} names no {CELL_COLUMNS[side]} of the matrix, which counts "
+                "from 1 to the size in its header. Correct the line or the header."
             )
         columns.append(ids)
-    values = np.ones(len(cells[0]))
+    values: Floats = np.ones(len(cells[0]))
     if valued:
         if (blank := is_blank(cells[2])).any():
             raise InputError(f"{locate(int(blank.argmax()))} has no value. Correct the line.")

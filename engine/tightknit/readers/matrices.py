@@ -93,7 +93,7 @@ def dense_cells(block: Any, origin: str) -> Cells:
         raise InputError(
             f"{origin} holds {block.dtype}, and a matrix holds numbers. Give edges as a DataFrame."
         )
-    values = np.asarray(block.astype(float).filled(np.nan) if np.ma.isMaskedArray(block) else block)
+    values = np.asarray(np.ma.filled(block.astype(float), np.nan) if np.ma.isMaskedArray(block) else block)
     rows, columns = np.nonzero(values)
     return rows, columns, values[rows, columns]
 

@@ -112,8 +112,8 @@ def _is_matrix(listing: Listing, options: ReadOptions) -> bool:
         mostly_flags = 5 * (tally["0"] + tally["1"]) >= 4 * tally.total()
         if mostly_flags and not usual_ends(header) and all(row[1:2] in (["0"], ["1"]) for row in sample):
             raise InputError(
-                f"{listing.origin} looks like a matrix, but has words beyond its first column. Remove them, or "
-                "pass --no-matrix."
+                f"{listing.origin} looks like a matrix, but has words beyond its first column. Remove them, "
+                "or pass --no-matrix."
             )
         return False
     first = [row[0] for row in sample]

@@ -64,7 +64,8 @@ def position(column: str | int, columns: Sequence[str], origin: str, option: str
         return columns.index(str(column))
     if not any(columns):
         raise InputError(
-            f"{option}: {origin} has no column '{column}'. It has no header; give a position from 1 to {len(columns)}."
+            f"{option}: {origin} has no column '{column}'. It has no header; give a position from 1 to "
+            f"{len(columns)}."
         )
     close = difflib.get_close_matches(str(column), columns, n=1)
     hint = f"Did you mean '{close[0]}'?" if close else f"Its columns are {', '.join(columns[:20])}."

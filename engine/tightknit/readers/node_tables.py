@@ -89,8 +89,9 @@ def _for_side(graph: GraphData, table: pa.Table, side: int, sides: list[str], id
             )
             if pc.any(on_both).as_py():
                 raise InputError(
-                    f"The node table's id '{table['node'].filter(on_both)[0]}' is both a row and a column. Add a "
-                    "column side that says row or column, or name the column of ids as it is named among the edges."
+                    f"The node table's id '{table['node'].filter(on_both)[0]}' is both a row and a column. "
+                    "Add a column side that says row or column, or name the column of ids as it is named "
+                    "among the edges."
                 )
     ids, labels = (as_text(table[name].combine_chunks()) for name in ("node", "label"))
     differs = pc.not_equal(labels, labels.take(pc.index_in(ids, ids)))

@@ -13,7 +13,17 @@ from tightknit.readers.listing import Listing, table_parts
 from tightknit.readers.matrices import any_cells, cell_table, numbered_matrix
 from tightknit.readers.options import ReadOptions
 
-_DAMAGE = ValueError, TypeError, AttributeError, KeyError, OSError, EOFError, MemoryError, RuntimeError, TokenError
+_DAMAGE = (
+    ValueError,
+    TypeError,
+    AttributeError,
+    KeyError,
+    OSError,
+    EOFError,
+    MemoryError,
+    RuntimeError,
+    TokenError,
+)
 
 
 def read_npz(stream: Stream, options: ReadOptions) -> Listing:

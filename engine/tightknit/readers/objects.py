@@ -64,7 +64,8 @@ def table_listing(source: Any) -> Listing:
         table, names = _rows_table(source)
     else:
         raise InputError(
-            f"A {type(source).__name__} cannot be read as a graph. Give a path, a DataFrame, a matrix or a networkx graph."
+            f"A {type(source).__name__} cannot be read as a graph. Give a path, a DataFrame, a matrix or a "
+            "networkx graph."
         )
     return Listing(origin, "", names, table_parts(table, origin), sample_of(table), typed=True)
 
@@ -164,8 +165,8 @@ def _is_edge_array(array: np.ndarray, options: ReadOptions) -> bool:
     if array.shape[1] == 2 and array.dtype.kind in "iu":
         return True
     raise InputError(
-        f"An array of shape {array.shape} could be a matrix or a list of edges. Pass matrix=True, or give one "
-        "edge in each row and pass matrix=False."
+        f"An array of shape {array.shape} could be a matrix or a list of edges. Pass matrix=True, or give "
+        "one edge in each row and pass matrix=False."
     )
 
 

@@ -134,7 +134,8 @@ def _listing(network: _Network, options: ReadOptions) -> Listing:
     if is_column is not None and (is_column[sources] == is_column[targets]).any():
         if options.kind in (None, "bipartite"):
             raise InputError(
-                f"{records.origin} has two modes, and an edge within one. Correct it, or pass --kind undirected."
+                f"{records.origin} has two modes, and an edge within one. Correct it, or pass --kind "
+                "undirected."
             )
         is_column = None
     more: dict[str, pa.Array] = (

@@ -81,7 +81,8 @@ class Records:
             if found.null_count:
                 edge = int(to_numpy(found.is_null()).argmax())
                 raise InputError(
-                    f"{self.origin}, edge {edge + 1:,} names the node '{side[edge]}', which is not among its nodes. Add it."
+                    f"{self.origin}, edge {edge + 1:,} names the node '{side[edge]}', which is not among its "
+                    "nodes. Add it."
                 )
         nodes = Names(text_ids(ids, escaped=False), self.labels(len(ids)))
         if labels_are_ids and (self.options.label is None or self.options.nodes is not None):

@@ -178,7 +178,8 @@ def _read_gmt(source: Any) -> pa.Table:
                     continue
                 if not name or not rest:
                     raise InputError(
-                        f"{file.name}, line {number:,} is not GMT: a name, a description and members, with tabs between."
+                        f"{file.name}, line {number:,} is not GMT: a name, a description and members, with "
+                        "tabs between."
                     )
                 members = [member for member in rest[1:] if member]
                 nodes += members

@@ -60,8 +60,8 @@ class Grammar:
         unclear = self.dialect.separator == SPACE and not self.ragged and 1 < len(cells) < self.width
         if unclear or self.width - len(cells) > _CELLS_LEFT_OUT or any(cells[self.width :]):
             raise InputError(
-                f"{self.origin}, line {line:,} has {len(cells)} cells where the table has {self.width}. Put quotes "
-                "around cells that hold the separator, check --separator, or correct the line."
+                f"{self.origin}, line {line:,} has {len(cells)} cells where the table has {self.width}. Put "
+                "quotes around cells that hold the separator, check --separator, or correct the line."
             )
         return (cells + [""] * self.width)[: self.width]
 
@@ -145,4 +145,4 @@ def _single_spaces(content: bytes) -> bytes:
     space = text == ord(" ")
     text = text[~(space & np.concatenate([[True], (space | (text == ord("\n")))[:-1]]))]
     trailing = (text == ord(" ")) & np.concatenate([text[1:] == ord("\n"), [True]])
-    return text[~trailing].tobytes()
+    return bytes(text[~trailing].data)

@@ -176,6 +176,7 @@ def _day_first(cells: list[str], locate: Locate, cure: str) -> bool:
     unclear = [at for at, first, second, _ in dates if first != second]
     if unclear and day_first == month_first:
         raise InputError(
-            f"{locate(unclear[0])}: in '{cells[unclear[0]][:60]}', the day or the month could be first. {cure}"
+            f"{locate(unclear[0])}: in '{cells[unclear[0]][:60]}', the day or the month could be first. "
+            f"{cure}"
         )
     return day_first

@@ -79,8 +79,8 @@ def typed_ids(cells: pa.Array, locate: Locate) -> pa.Array:
         inexact = np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)
         if inexact.any():
             raise InputError(
-                f"{locate(int(inexact.argmax()))} has an id that is too large for its floating-point column, so "
-                "different ids may have become one. Load the ids as integers or as text."
+                f"{locate(int(inexact.argmax()))} has an id that is too large for its floating-point column, "
+                "so different ids may have become one. Load the ids as integers or as text."
             )
     return cells
 

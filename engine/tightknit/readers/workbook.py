@@ -18,8 +18,8 @@ from tightknit.readers.naming import named_like
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.text import Block
 
-_COLUMN = re.compile(rb"""\br\s*=\s*["']([A-Za-z]+)[0-9]""")
-_ROW = re.compile(rb"""\br\s*=\s*["'][A-Za-z]*([0-9]{1,30})""")
+# The attribute r, as in r="B7". The pattern starts with a plain letter, which is much faster to search for.
+_REFERENCE = rb"""r(?<=\sr)\s*=\s*["']"""
 _EXACT_DIGITS = 1e15
 
 
@@ -84,20 +84,20 @@ def _check_size(content: BinaryIO, origin: str) -> None:
     """A sheet is loaded as a full rectangle, so one far cell would take all memory."""
     with zipfile.ZipFile(content) as archive:
         too_large = sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES
-        for member in () if too_large else archive.infolist():
-            columns, height, tail = {b"A"}, 1, b""
-            with archive.open(member) as part:
-                while chunk := part.read(1 << 22):
-                    columns.update(_COLUMN.findall(tail + chunk))
-                    height = max(height, *map(int, set(_ROW.findall(tail + chunk))), 1)
-                    tail = chunk[-100:]
-            last = max(
-                (letters.upper()[:9] for letters in columns), key=lambda letters: (len(letters), letters)
-            )
-            width = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(last[::-1]))
-            too_large |= width * height > limits.SHEET_CELLS
+        too_large = too_large or any(_too_far(archive.read(name)) for name in archive.namelist())
     if too_large:
         raise InputError(
-            f"{origin} is past the limit for workbooks: {limits.SHEET_CELLS:,} cells from A1 to a sheet's last, "
-            f"and {limits.WORKBOOK_BYTES >> 20} MB unpacked. Save the sheet as CSV."
+            f"{origin} is past the limit for workbooks: {limits.SHEET_CELLS:,} cells from A1 to a sheet's "
+            f"last, and {limits.WORKBOOK_BYTES >> 20} MB unpacked. Save the sheet as CSV."
         )
+
+
+def _too_far(sheet: bytes) -> bool:
+    columns = {
+        letters.upper() for letters in set(re.findall(_REFERENCE + rb"([A-Za-z]{1,9})[A-Za-z]*+[0-9]", sheet))
+    }
+    last = max(columns, key=lambda letters: (len(letters), letters), default=b"A")
+    width = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(last[::-1]))
+    height = limits.SHEET_CELLS // width
+    long_rows = re.finditer(_REFERENCE + rb"[A-Za-z]*+0*+([0-9]{%d,30})" % len(str(height)), sheet)
+    return any(int(row[1]) > height for row in long_rows)
