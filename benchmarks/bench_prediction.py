@@ -90,7 +90,9 @@ def slow_movielens(scratch):
 def recommend_rows(recipe, scratch):
     store, result, out = planted_store(recipe, scratch)[0], scratch / "result", scratch / "best.parquet"
     for model in ("rib", "epm"):
-        tightknit("fit", store, "--model", model, "--out", result, "--replace")
+        run = tightknit("fit", store, "--model", model, "--out", result, "--replace", "--json")
+        measured = f"{run.seconds:.0f} s, {run.peak_gb:.2f} GB, {run.json['groups']:,} groups"
+        yield Row(f"`fit`, {recipe[1]:,} nodes, {model}", "", measured)
         run = tightknit("recommend", result, "--top", 10, "--out", out, "--replace")
         share = share_of_best(tk.load(result), pd.read_parquet(out))
         measured = f"{run.seconds:.1f} s, {run.peak_gb:.2f} GB, {share:.1%} of the best ten's probability"

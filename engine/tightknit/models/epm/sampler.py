@@ -34,7 +34,8 @@ class EPM(Sampler):
         sweeps = max(np.clip(200_000_000 // edges, 100, 350), min(700, 1_000_000 // edges))
         # Chains settle on different groups, so several short ones predict better than one long one.
         chains = np.clip(500_000 // edges, 1, 8)
-        draws = np.clip(80_000_000 // (edges + data.edges.vertices), 3, 160)
+        size = edges + data.edges.vertices
+        draws = max(min(160, 30_000_000 // size), np.clip(200_000_000 // size, 3, 6))
         # A warm start keeps enough sweeps for one cycle of splits and merges.
         return Effort(int(sweeps * 0.6 if warm else sweeps), int(chains), int(draws), burn_in_share=0.65)
 
