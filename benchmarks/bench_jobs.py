@@ -70,7 +70,7 @@ def slow_many_jobs(scratch, count=200):
     yield Row("Listing all of them meanwhile", "responsive: under 1 s", measured, max(waits) < 1)
 
 
-def slow_kills(scratch, kills=50, longest_pause=8.0):
+def slow_kills(scratch, kills=50):
     (data := scratch / "data").mkdir()
     (data / "two.toml").write_text('type = "local"\nworkers = 2')
     steps = {"mine": {}, "fit": {"sweeps": 12, "chains": 1}, "export": {}}
@@ -92,9 +92,14 @@ def slow_kills(scratch, kills=50, longest_pause=8.0):
 
     options = ("--profile", data / "two.toml", "--retries", kills, "--retry-pause", 0)
     with Service(scratch / "state", data, *options) as service:
-        ended = list(
-            map(service.ended, kill_at_random(service, submit_next, kills, longest_pause, check_latest))
-        )
+        # Pauses as long as a whole job let the kills fall on every stage, the commit included.
+        started = time.perf_counter()
+        first = service.ended(submit_next())
+        longest_pause = time.perf_counter() - started
+        ended = [
+            first,
+            *map(service.ended, kill_at_random(service, submit_next, kills, longest_pause, check_latest)),
+        ]
     for day, status in zip(days, ended, strict=True):
         unbroken = run_plan(make_plan(Job.parse({**job, "output": "unbroken"}), data, day), quiet=True)
         if not status["outcome"] or tables_in(status["outcome"]["run"]) != tables_in(unbroken["run"]):
