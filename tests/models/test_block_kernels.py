@@ -15,7 +15,7 @@ from tightknit.models.blocks.labels import LABEL
 from tightknit.models.blocks.moves import move_vertices
 from tightknit.models.blocks.parameters import joint_score
 from tightknit.models.blocks.predictor import BlockDraw
-from tightknit.models.blocks.score_kernels import merge_gains
+from tightknit.models.blocks.score_kernels import NOTHING_HIDDEN, merge_gains
 from tightknit.models.blocks.split_kernels import allocate
 from tightknit.models.fitting import observe
 from tightknit.models.registry import sampler_of
@@ -122,7 +122,8 @@ def test_a_merge_gains_what_the_reference_says(kind, poisson):
         labels[side][labels[side] == 3] = 1
         expected = reference_score(priors, labels, dense) - reference_score(priors, labels_of(blocks), dense)
         pair = np.array([[1, 3]], np.int32)
-        gain = merge_gains(priors.law(side), blocks.rows(side), sizes, sizes, blocks.facing(side), pair)[0]
+        law, table = priors.law(side), blocks.rows(side)
+        gain = merge_gains(law, table, NOTHING_HIDDEN, sizes, sizes, blocks.facing(side), pair)[0]
         merged = Blocks(blocks.counts, SERIAL, np.concatenate(labels))
         assert gain == pytest.approx(expected, abs=1e-6)
         assert joint_score(priors, merged, ends) - joint_score(priors, blocks, ends) == pytest.approx(

@@ -79,3 +79,20 @@ def test_animals_has_a_group_of_aquatic_mammals(shared):
     assert {"blue whale", "killer whale", "dolphin", "seal", "walrus"} < swimmers
     assert len(swimmers) <= 9
     assert animals["zebra"] == animals["antelope"] != animals["leopard"] == animals["lion"]
+
+
+@pytest.mark.parametrize("kind", ["undirected", "bipartite"])
+@pytest.mark.parametrize("model", ["rib", "irm", "rdirm"])
+def test_a_missing_rectangle_makes_no_groups_and_is_predicted(model, kind):
+    rng, truth = np.random.default_rng(0), np.arange(400) % 3
+    chances = np.where(truth[:, None] == truth, 0.3, 0.02)
+    matrix = rng.random(chances.shape) < chances
+    matrix = np.triu(matrix) if kind == "undirected" else matrix
+    matrix[:200, 240:] = False
+    adjacency = from_pairs(kind, matrix.shape, *np.nonzero(matrix))
+    rows, columns = np.mgrid[:200, 240:400].reshape(2, -1)
+    missing = np.column_stack([rows, columns + adjacency.column_offset])
+    posterior = fit_model(model, adjacency, missing, SERIAL, 0, sweeps=30, chains=1)
+    home = sampler_of(model)(posterior.data, SERIAL).grouping(posterior.draws).home
+    assert nmi(home[:400], truth) > 0.97
+    assert np.abs(posterior.predictor().probabilities(*missing.T) - chances[rows, columns]).mean() < 0.03

@@ -6,6 +6,7 @@ import click
 
 import tightknit as tk
 from tightknit.api.options.fitting import FitOptions
+from tightknit.wording import counted, some_of
 from tightknit_jobs.cli.options import declared, given
 from tightknit_jobs.cli.printing import print_json, print_line, print_table
 
@@ -31,7 +32,6 @@ def fit(graph: str, as_json: bool, **options: Any) -> None:
 def _show(result: "FitResult") -> None:
     import pyarrow.compute as pc
 
-    from tightknit.mining.summary import some_of
     from tightknit.results.members import member_vertices
 
     graph, tables, summary = result.record.graph, result.record.findings.tables, result.summary
@@ -44,7 +44,7 @@ def _show(result: "FitResult") -> None:
         print_table(("group", "side", "size", "confidence", "top members"), rows)
     count = summary["groups"]
     shown = f"; the largest {len(rows)} are shown" if len(rows) < count else ""
-    print_line(f"{count:,} group{'s' * (count != 1)}{shown}. {summary['verdict']}")
+    print_line(f"{counted(count, 'group')}{shown}. {summary['verdict']}")
     print_line(
         f"Report: {result.path / 'report.html'}" if result.path else "Pass --out FOLDER to keep the result."
     )

@@ -59,10 +59,11 @@ class BlockSampler(Sampler):
         rng = generator(*chain)
         search = Search(self.data, self.runtime, self.poisson, rng)
         blocks, priors = search.cold() if groups is None else search.warm(groups)
+        cells = search.allow_for_missing(blocks)
         return {
             "groups": blocks.groups,
             "weights": draw_weights(priors, blocks, search.degrees, None),
-            "rates": draw_rates(priors, blocks.block_counts(), blocks.cells(self.poisson), None),
+            "rates": draw_rates(priors, blocks.block_counts(), cells, None),
             "priors": priors.to_array(),
         }
 
@@ -111,9 +112,8 @@ class BlockSampler(Sampler):
     def grouping(self, draws: Sequence[Sequence[Draw]]) -> Grouping:
         kept = [draw for chain in draws for draw in chain]
         grouping = consensus(kept, self.data, self.runtime, self.poisson)
-        return (
-            replace(grouping, notes=(_CROWDED,)) if max(kept[-1]["shape"]) > 0.8 * MOST_GROUPS else grouping
-        )
+        crowded = max(kept[-1]["shape"]) > 0.8 * MOST_GROUPS
+        return replace(grouping, notes=(_CROWDED,)) if crowded else grouping
 
     @classmethod
     def predictor(cls, draws: Sequence[Draw], edges: Adjacency) -> Predictor:

@@ -15,6 +15,8 @@ import numpy as np
 from tightknit.arrays import Floats, Ints
 from tightknit.runtime.jit import inline, leaf, vector_kernel
 
+NOTHING_HIDDEN = np.empty((0, 0))
+
 
 class Law(NamedTuple):
     """The model as one side sees it."""
@@ -58,9 +60,14 @@ def block_score(law: Law, offset: float, count: float, cells: float) -> float:
 
 
 @inline
+def _inner_cells(law: Law, size: float) -> float:
+    """The cells within an undirected group. R-IB's include the loops, at half their rate."""
+    return size * (size if law.poisson else size - 1.0) / 2
+
+
+@inline
 def inner_score(law: Law, offset: float, ends: float, size: float) -> float:
-    """The block of an undirected group with itself. R-IB's has the loops, at half their rate."""
-    return block_score(law, offset, ends / 2, size * (size if law.poisson else size - 1.0) / 2)
+    return block_score(law, offset, ends / 2, _inner_cells(law, size))
 
 
 @inline
@@ -100,30 +107,36 @@ def side_score(law: Law, sizes: Floats, ends: Floats, totals: Floats, repeats: F
 
 @vector_kernel
 def merge_gains(
-    law: Law, table: Floats, sizes: Floats, masses: Floats, facing: Floats, pairs: Ints
+    law: Law, table: Floats, hidden: Floats, sizes: Floats, masses: Floats, facing: Floats, pairs: Ints
 ) -> Floats:
     """How much the score rises if the two groups of a pair become one.
 
-    A block has `masses[k] * facing[l]` cells. In the models, masses are sizes.
+    A block has `masses[k] * facing[l]` cells, less those that `hidden` counts as `table` does, if it is not
+    empty. In the models, masses are sizes and no cell is hidden.
     """
-    gains, offset = np.zeros(len(pairs)), block_offset(law)
+    gains, offset, hiding = np.zeros(len(pairs)), block_offset(law), len(hidden) > 0
     for pair in range(len(pairs)):
         k, j = pairs[pair, 0], pairs[pair, 1]
+        if k == j:
+            continue
         gain, ends_k, ends_j = 0.0, 0.0, 0.0
-        for other in range(len(facing) if k != j else 0):
-            to_k, to_j, mass = table[k, other], table[j, other], facing[other]
+        for other in range(len(facing)):
+            to_k, to_j = table[k, other], table[j, other]
             ends_k, ends_j = ends_k + to_k, ends_j + to_j
-            if mass > 0.0 and not (law.undirected and other in (k, j)):
-                gain += block_score(law, offset, to_k + to_j, (masses[k] + masses[j]) * mass)
-                gain -= block_score(law, offset, to_k, masses[k] * mass)
-                gain -= block_score(law, offset, to_j, masses[j] * mass)
-        if k != j:
-            if law.undirected:
-                inside = table[k, k] + 2 * table[k, j] + table[j, j]
-                gain += inner_score(law, offset, inside, masses[k] + masses[j])
-                gain -= inner_score(law, offset, table[k, k], masses[k])
-                gain -= inner_score(law, offset, table[j, j], masses[j])
-                gain -= block_score(law, offset, table[k, j], masses[k] * masses[j])
-            gain += group_score(law, sizes[k] + sizes[j], ends_k + ends_j)
-            gains[pair] = gain - group_score(law, sizes[k], ends_k) - group_score(law, sizes[j], ends_j)
+            if facing[other] > 0.0 and not (law.undirected and other in (k, j)):
+                cells_k = masses[k] * facing[other] - (hidden[k, other] if hiding else 0.0)
+                cells_j = masses[j] * facing[other] - (hidden[j, other] if hiding else 0.0)
+                gain += block_score(law, offset, to_k + to_j, cells_k + cells_j)
+                gain -= block_score(law, offset, to_k, cells_k) + block_score(law, offset, to_j, cells_j)
+        if law.undirected:
+            inside, cells = 0.0, 0.0
+            for one, two in ((k, k), (j, j), (k, j)):
+                share = 0.5 if one == two else 1.0
+                own = _inner_cells(law, masses[one]) if one == two else masses[one] * masses[two]
+                own -= share * hidden[one, two] if hiding else 0.0
+                gain -= block_score(law, offset, share * table[one, two], own)
+                inside, cells = inside + share * table[one, two], cells + own
+            gain += block_score(law, offset, inside, cells)
+        gain += group_score(law, sizes[k] + sizes[j], ends_k + ends_j)
+        gains[pair] = gain - group_score(law, sizes[k], ends_k) - group_score(law, sizes[j], ends_j)
     return gains

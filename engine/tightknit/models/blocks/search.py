@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tightknit.arrays import Ints
+from tightknit.arrays import Floats, Ints
 from tightknit.models.blocks.blocks import Blocks, Priors
 from tightknit.models.blocks.counts import Counts
 from tightknit.models.blocks.labels import LABEL, overlaps
@@ -56,6 +56,18 @@ class Search:
     def warm(self, earlier: Ints) -> tuple[Blocks, Priors]:
         """Start from an earlier result's groups, in which -1 marks a new vertex."""
         return self._settled(self._renewed(self._largest(earlier + 1)), 1), self.priors
+
+    def allow_for_missing(self, blocks: Blocks) -> Floats:
+        """Merge the groups that differ only in which cells are missing. Returns the known cells by block."""
+        listed = self.counts.data.missing
+        if not listed.edges:
+            return blocks.cells(self.priors.poisson)
+        missing = Blocks(Counts(Observed(listed, listed)), self.runtime, blocks.groups)
+        # Degrees say little of relevances where cells are missing.
+        merge_greedily(
+            blocks, [self.priors.law(side)._replace(c=0.0) for side in blocks.sides], missing=missing
+        )
+        return blocks.cells(self.priors.poisson) - missing.block_counts()
 
     def _renewed(self, groups: Ints) -> Ints:
         """Propagate labels afresh, and make a group of each label that leads in none of the groups."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.models.blocks.blocks import Blocks, Priors
-from tightknit.models.blocks.score_kernels import Law, merge_gains
+from tightknit.models.blocks.score_kernels import NOTHING_HIDDEN, Law, merge_gains
 from tightknit.models.blocks.split_kernels import allocate
 
 _ATTEMPTS = 16
@@ -39,9 +39,8 @@ def _hopeful(blocks: Blocks, side: int, law: Law, anchors: Ints, margins: Floats
     shares = np.where(pairs[:, :1] == pairs[:, 1:], 0.5, 1.0)
     small = (sizes[pairs] * shares).sum(axis=1) <= limits
     small &= (table.sum(axis=1)[pairs] * shares).sum(axis=1) <= _MOST_GATHERED
-    return np.flatnonzero(
-        small & (merge_gains(law, table, sizes, sizes, blocks.facing(side), pairs) > -margins)
-    )
+    gains = merge_gains(law, table, NOTHING_HIDDEN, sizes, sizes, blocks.facing(side), pairs)
+    return np.flatnonzero(small & (gains > -margins))
 
 
 def _attempt(
