@@ -104,15 +104,14 @@ class Background:
         return np.union1d(rows, others).astype(np.int32)
 
     def _vertices(self, ids: Ids, side: int) -> Ints:
-        names = self.data.names_of(side)
-        given = _as_arrow(ids, as_text=names.literals is not None)
-        numbers = names.find(given)
-        if (numbers < 0).any():
+        given = _as_arrow(ids, as_text=self.data.names_of(side).literals is not None)
+        vertices = self.data.find(given, side)
+        if (vertices < 0).any():
             what = self.data.side_names[side] if self.data.adjacency.kind == "bipartite" else "node"
             raise InputError(
-                f"The graph has no {what} '{given[numbers.argmin()]}'. Check the id; letter case counts."
+                f"The graph has no {what} '{given[vertices.argmin()]}'. Check the id; letter case counts."
             )
-        return numbers + np.int32(side * self.data.adjacency.column_offset)
+        return vertices
 
 
 def background(graph: Any, /, **options: Any) -> Background:

@@ -18,6 +18,7 @@ from tightknit.maxent.fit import Prior, fit_beliefs
 from tightknit.results.family import strongest
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.storage.columns import to_numpy
+from tightknit.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +68,7 @@ def _blocks(graph: GraphData, members: Memberships) -> tuple[Ints, list[str]]:
     def nodes_among(vertices: Ints) -> str:
         if graph.adjacency.kind == "directed":
             vertices = vertices % graph.adjacency.shape[0]
-        count = len(np.unique(vertices))
-        return "1 node" if count == 1 else f"{count:,} nodes"
+        return counted(len(np.unique(vertices)), "node")
 
     notes = list(members.notes)
     if len(several := members.vertex[blocks[members.vertex] != block]):

@@ -13,10 +13,10 @@ from tightknit.arrays import Floats, Ints
 from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
-from tightknit.mining.summary import some_of
 from tightknit.storage.columns import text_array, to_arrow, to_numpy
 from tightknit.storage.folder import find_folder
 from tightknit.storage.tables import read_table
+from tightknit.wording import some_of
 
 _NAMED = 5
 
@@ -70,10 +70,9 @@ def _vertices_of(graph: GraphData, table: pa.Table, option: str) -> Ints:
         )
     vertices = np.empty((len(graph.side_names), len(table)), np.int32)
     for side, name in enumerate(graph.side_names):
-        numbers = graph.names_of(side).find(table["node"])
+        vertices[side] = graph.find(table["node"], side)
         if given is not None and len(graph.side_names) > 1:
-            numbers = np.where(to_numpy(pc.is_in(given, text_array(["node", name]))), numbers, -1)
-        vertices[side] = np.where(numbers < 0, -1, numbers + side * graph.adjacency.column_offset)
+            vertices[side, ~to_numpy(pc.is_in(given, text_array(["node", name])))] = -1
     if graph.adjacency.kind == "bipartite" and (both := (vertices >= 0).all(axis=0)).any():
         raise InputError(
             f"In {option}, '{table['node'][both.argmax()]}' names both a row and a column of the graph. "

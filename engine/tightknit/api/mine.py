@@ -26,6 +26,7 @@ from tightknit.mining.summary import summarise
 from tightknit.mining.tables import groups_table, mined_members
 from tightknit.results.record import Findings
 from tightknit.runtime.mapreduce import Runtime
+from tightknit.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -116,13 +117,12 @@ def _findings(
 
 def _anchors(graph: GraphData, ids: list[str]) -> Ints:
     """The vertices of these nodes, on whichever side they are."""
-    sides = graph.adjacency.sides
-    numbers = np.array([graph.names_of(side).find(pa.array(ids)) for side in range(len(sides))])
-    if (unknown := (numbers < 0).all(axis=0)).any():
+    vertices = np.array([graph.find(pa.array(ids), side) for side in range(len(graph.side_names))])
+    if (unknown := (vertices < 0).all(axis=0)).any():
         raise InputError(
             f"The graph has no node '{ids[unknown.argmax()]}'. Check --around; letter case counts."
         )
-    return np.unique((numbers + [[side.start] for side in sides])[numbers >= 0]).astype(np.int32)
+    return np.unique(vertices[vertices >= 0])
 
 
 def _in_words(beliefs: Beliefs) -> str:
@@ -136,5 +136,5 @@ def _in_words(beliefs: Beliefs) -> str:
     if beliefs.blocks is not None:
         known.append("the edges between the given blocks")
     if beliefs.known:
-        known.append(f"{len(beliefs.known):,} given group{'s' * (len(beliefs.known) > 1)}")
+        known.append(counted(len(beliefs.known), "given group"))
     return f"Taken as known: {'; '.join(known)}."

@@ -8,10 +8,11 @@ from markupsafe import Markup
 
 from tightknit.api.display import printable
 from tightknit.graph.graph import GraphData
-from tightknit.report.markup import counted, figure, names, table, tag
+from tightknit.report.markup import figure, names, table, tag
 from tightknit.report.page import describe, opening
 from tightknit.report.roster import Roster
 from tightknit.results.record import Record
+from tightknit.wording import counted
 
 _ROWS = 10
 _HUBS = 5

@@ -11,14 +11,15 @@ from tightknit.graph.graph import GraphData
 def added_edges(today: GraphData, earlier: GraphData) -> Adjacency:
     """An adjacency over today's vertices. Both graphs are of one kind; their nodes match by id."""
     adjacency = today.adjacency
-    renumbered = []
-    for side, vertices in enumerate(adjacency.sides):
-        numbers = today.names_of(side).find(earlier.names_of(side).ids)
-        renumbered.append(np.where(numbers < 0, -1, numbers + vertices.start))
-    vertex = np.concatenate(renumbered)
+    vertex = np.concatenate(
+        [today.find(earlier.names_of(side).ids, side) for side in range(len(adjacency.sides))]
+    )
     # The last key is beyond all others, so every search ends inside the array.
     old = np.concatenate(
-        [pair_keys(*map(vertex.take, earlier.adjacency.pairs(part))) for part in earlier.adjacency.partitions(0)]
+        [
+            pair_keys(*map(vertex.take, earlier.adjacency.pairs(part)))
+            for part in earlier.adjacency.partitions(0)
+        ]
         + [np.array([np.iinfo(np.int64).max])]
     )
     old.sort(kind="stable")

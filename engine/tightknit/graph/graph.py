@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
@@ -31,6 +32,11 @@ class GraphData:
 
     def names_of(self, side: int) -> Names:
         return self.names[min(side, len(self.names) - 1)]
+
+    def find(self, ids: pa.Array | pa.ChunkedArray, side: int) -> Ints:
+        """The vertex of each id on this side, or -1."""
+        numbers = self.names_of(side).find(ids)
+        return np.where(numbers < 0, numbers, numbers + side * self.adjacency.column_offset)
 
     def locate(self, vertices: Ints) -> tuple[Ints, Ints]:
         """Each vertex's side, and its node's number on that side."""

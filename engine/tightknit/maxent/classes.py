@@ -6,6 +6,7 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.graph.adjacency import Adjacency
+from tightknit.graph.difference import pair_keys
 from tightknit.graph.store import reachable
 from tightknit.runtime.mapreduce import Runtime
 
@@ -31,7 +32,7 @@ class BlockPairs(NamedTuple):
 
     def find(self, one: Ints, other: Ints) -> Ints:
         """The position of each pair, or -1 where it has no edge."""
-        keys, wanted = _pair_keys(self.low, self.high), _pair_keys(one, other)
+        keys, wanted = pair_keys(self.low, self.high), pair_keys(one, other)
         place = np.searchsorted(keys, wanted)
         return np.where(np.append(keys, -1)[place] == wanted, place, -1)
 
@@ -98,14 +99,9 @@ def degree_products(adjacency: Adjacency, runtime: Runtime) -> float:
     return runtime.reduce(_sum_products, adjacency.partitions(0), reachable(adjacency, runtime))
 
 
-def _pair_keys(one: Ints, other: Ints) -> Ints:
-    keys: Ints = np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
-    return keys
-
-
 def _count_pairs(vertices: range, adjacency: Adjacency, blocks: Ints) -> tuple[Ints, Ints]:
     lower, higher = adjacency.pairs(vertices)
-    return np.unique(_pair_keys(blocks[lower], blocks[higher]), return_counts=True)
+    return np.unique(pair_keys(blocks[lower], blocks[higher]), return_counts=True)
 
 
 def _sum_products(vertices: range, adjacency: Adjacency) -> float:

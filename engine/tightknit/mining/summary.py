@@ -7,6 +7,7 @@ from tightknit.graph.graph import GraphData
 from tightknit.mining.miner import Miner
 from tightknit.mining.score import chances_of_membership
 from tightknit.mining.tables import figures
+from tightknit.wording import some_of
 
 _NAMED = 8
 
@@ -26,11 +27,6 @@ def summarise(
     if best := miner.best_candidate:
         summary["best_candidate"] = {**figures(graph, best), "members": graph.shown(best.vertices)}
     return summary
-
-
-def some_of(names: Sequence[str], total: int) -> str:
-    """A few names, and how many more there are."""
-    return ", ".join(names) + (f" and {total - len(names):,} more" if total > len(names) else "")
 
 
 def _remarks(graph: GraphData, miner: Miner) -> Iterator[str]:

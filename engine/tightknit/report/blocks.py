@@ -8,9 +8,10 @@ import pyarrow as pa
 from markupsafe import Markup
 
 from tightknit.arrays import Floats, Ints
-from tightknit.report.markup import bar, counted, figure, group_link, names, percent, section, table, tag
+from tightknit.report.markup import bar, figure, group_link, names, percent, section, table, tag
 from tightknit.report.roster import Roster, rounded
 from tightknit.results.family import Family, overlaps
+from tightknit.wording import counted
 
 _LISTED = 12
 _PARTNERS = 5

@@ -10,9 +10,10 @@ from markupsafe import Markup
 
 from tightknit.arrays import Flags
 from tightknit.graph.names import as_text
-from tightknit.report.markup import counted, group_link, names, section, table, tag
+from tightknit.report.markup import group_link, names, section, table, tag
 from tightknit.report.roster import MAX_GROUPS
 from tightknit.results.record import Record
+from tightknit.wording import counted
 
 _LISTED = 50
 _SLIGHT = 0.05

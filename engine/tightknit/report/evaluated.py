@@ -8,10 +8,11 @@ import numpy as np
 from tightknit.arrays import Floats
 from tightknit.report.fitted import MODEL_NAMES
 from tightknit.report.groups import COLOURS, swatch
-from tightknit.report.markup import Body, bar, counted, section, table, tag, times
+from tightknit.report.markup import Body, bar, section, table, tag, times
 from tightknit.report.pictures import evenly
 from tightknit.report.roster import rounded
 from tightknit.results.record import Record
+from tightknit.wording import counted
 
 BASELINE = "popularity"
 

@@ -76,10 +76,6 @@ def names(first: Sequence[str], total: int) -> list[Any]:
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def figure(value: float) -> str:
     """About three significant digits."""
     if abs(value) >= 100:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from tightknit.report.groups import group_data, group_list, whole_map
-from tightknit.report.markup import Body, bar, clipped, counted, figure, percent, section, tag, times
+from tightknit.report.markup import Body, bar, clipped, figure, percent, section, tag, times
 from tightknit.report.pictures import evenly, linked
 from tightknit.report.roster import Roster
 from tightknit.results.record import Record
+from tightknit.wording import counted
 
 DRAWN = 120
 """The most members of one side that a drawing holds."""

@@ -10,10 +10,11 @@ from markupsafe import Markup
 
 from tightknit.report import evaluated, fitted, mined
 from tightknit.report.changed import changes_section, in_words
-from tightknit.report.markup import Body, clipped, counted, tag
+from tightknit.report.markup import Body, clipped, tag
 from tightknit.report.roster import as_json
 from tightknit.results.record import Record
 from tightknit.version import __version__
+from tightknit.wording import counted
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("base", "drawings", "map", "matrix", "charts", "groups", "start")

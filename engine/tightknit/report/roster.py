@@ -12,11 +12,12 @@ from markupsafe import Markup
 
 from tightknit.arrays import Array, Ints
 from tightknit.graph.names import as_text
-from tightknit.report.markup import clipped, counted, names, tag
+from tightknit.report.markup import clipped, names, tag
 from tightknit.results.family import strongest
 from tightknit.results.members import member_vertices
 from tightknit.results.record import Record
 from tightknit.storage.columns import to_arrow, to_numpy
+from tightknit.wording import counted
 
 MAX_GROUPS = 1000
 MAX_MEMBERS = 40_000

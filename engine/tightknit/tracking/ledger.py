@@ -94,8 +94,7 @@ def recall(graph: GraphData, previous: Earlier | None, ledger: Earlier | None) -
     vertices = np.empty(len(memberships), np.int32)
     for side, name in enumerate(graph.side_names):
         here = np.asarray(pc.equal(memberships["side"], name))
-        numbers = graph.names_of(side).find(memberships["node"].filter(here))
-        vertices[here] = np.where(numbers < 0, -1, numbers + side * graph.adjacency.column_offset)
+        vertices[here] = graph.find(memberships["node"].filter(here), side)
     next_group = max(earlier.next_group for earlier in (previous, ledger) if earlier)
     identity = [earlier and earlier.fingerprint for earlier in (previous, ledger)]
     return Previous(memberships, vertices, ranked, next_group, previous is not None, identity)

@@ -7,6 +7,7 @@ import click
 import tightknit as tk
 from tightknit.api.options.mining import MineOptions
 from tightknit.readers.options import ReadOptions
+from tightknit.wording import counted, some_of
 from tightknit_jobs.cli.options import declared, given
 from tightknit_jobs.cli.printing import print_json, print_line, print_table
 
@@ -33,7 +34,6 @@ def demo(as_json: bool, **options: Any) -> None:
 
 
 def _show(result: "MineResult", as_json: bool) -> None:
-    from tightknit.mining.summary import some_of
     from tightknit.results.members import vertices_by_group
 
     graph, tables, summary = result.record.graph, result.record.findings.tables, result.summary
@@ -58,7 +58,7 @@ def _show(result: "MineResult", as_json: bool) -> None:
         print_table(("group", "size", "edges", "expected", "score", "significant", "members"), rows)
     count = summary["groups"]
     shown = f"; the first {len(rows)} are shown" if len(rows) < count else ""
-    counts = f"{count:,} group{'s' * (count != 1)}, {summary['significant']:,} significant{shown}"
+    counts = f"{counted(count, 'group')}, {summary['significant']:,} significant{shown}"
     print_line(f"{counts}. {summary['belief']}")
     print_line(
         f"Report: {result.path / 'report.html'}" if result.path else "Pass --out FOLDER to keep the result."

@@ -6,6 +6,7 @@ import click
 
 import tightknit as tk
 from tightknit.api.options.predicting import EvaluateOptions, PredictOptions, RecommendOptions
+from tightknit.wording import counted
 from tightknit_jobs.cli.options import declared, given
 from tightknit_jobs.cli.printing import print_json, print_line, print_table
 
@@ -61,7 +62,7 @@ def evaluate(graph: str, as_json: bool, **options: Any) -> None:
 
 def _show(predictions: "Predictions", as_json: bool) -> None:
     """Without a file to go to, JSON has every row and the terminal the first few."""
-    table, count = predictions.table, f"{len(predictions.table):,} row{'s' * (len(predictions.table) != 1)}"
+    table, count = predictions.table, counted(len(predictions.table), "row")
     if as_json:
         print_json({**predictions.summary, **({} if predictions.out else {"pairs": table.to_pylist()})})
     elif predictions.out:
