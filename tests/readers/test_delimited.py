@@ -19,6 +19,10 @@ TRIANGLE = pairs("ab bc ac")
         "A title with spaces, and a comma\n\nsource\ttarget\na\tb\nb\tc\nc\ta\n",
         "My network\nsource target\na b\nb c\nc a\n",
         "2024 contacts\nfrom to\na b\nb c\nc a\n",
+        "| source | target |\n|---|:--|\n| a | b |\n| b | c |\n| c | a |\n",
+        "a b 0,5\nb c 1,5\nc a 2,5\n",
+        "a,b,x;y\nb,c,x;z\nc,a,x;y\n",
+        "name1,name2\na,b\nb,c\nc,a\n",
         "Contacts\na,b\nb,c\nc,a\n",
         "a|b\nb|c\nc|a\n",
         "a::b::5\nb::c::3\nc::a::1\n",
@@ -116,6 +120,10 @@ def test_the_threshold_is_on_each_row(read_text):
         ("ant,bee\nbee,cow\ncow,ant\ncow,doe\n", ("undirected", 4, 4)),
         ("node1,node2\nnode2,node3\nnode3,node1\n", ("undirected", 3, 3)),
         ("node1,node2\nn2,n3\nn3,n1\n", ("undirected", 3, 2)),
+        ("sp|P1|A sp|P2|B\nsp|P2|B sp|P3|C\n", ("undirected", 3, 2)),
+        ('"Lee, A" "Kim, B"\n"Kim, B" "Wu, C"\n', ("undirected", 3, 2)),
+        ("a@x.org,b@x.org\nc@x.org,d@x.org\nd@x.org,e@x.org\n", ("undirected", 5, 3)),
+        ("user,item,clicked\n2,0,1\n3,1,0\n4,1,1\n", ("bipartite", 5, 3)),
         ("u,v\n1,2\n2,3\n", ("undirected", 3, 2)),
         ("x 1\n1 2\n2 3\n3 x\n", ("undirected", 4, 4)),
         ("".join(f"{i} {j}\n" for i in range(10) for j in range(i + 1, 40)), ("undirected", 40, 345)),
@@ -180,6 +188,7 @@ def test_an_ambiguous_file_stops_and_its_option_settles_it(read_text, content, m
         ("\t2\t1\n1\t2\t1\n1\t3\t1\n", {}, "line 1 lacks"),
         ("Lee, Jr,b\nb,c\nc,d\n", {}, "line 1 has 3 cells"),
         ("from,to,note\na,b,x\n#c,a\n", {}, "line 3 starts like a comment"),
+        (",b,x\na,b,y\nb,c,z\n", {}, "line 1 lacks"),
         ("5\n1 2\n2 3\n", {}, "line 1 lacks"),
         ("5 5 3\n1 2\n2 3\n3 4\n", {}, "line 1 has 3 cells"),
         ("1 2\n2 3 4 5\n3 1\n", {}, "line 2 has 4 cells"),
@@ -211,6 +220,15 @@ def test_a_faulty_file_gets_a_message_with_its_cause(read_text, content, options
 )
 def test_numbers_as_people_write_them(read_text, low, high, options):
     assert edges(read_text(f"from;to;weight\na;b;{low}\nb;c;{high}\n", min_value=2, **options)) == pairs("bc")
+
+
+def test_a_header_above_words_alone(read_text):
+    content = "who,what,state,day\nann,tea,ok,2024-01-01\nbob,tea,lost,2024-01-02\n"
+    assert edges(read_text(content, time=4, window="1d")) == {("bob", "tea")}
+    content = "who,what,state\nann,tea,ok\nbob,tea,lost\n"
+    assert edges(read_text(content, where="state == 'ok'")) == {("ann", "tea")}
+    with pytest.raises(InputError, match="--source"):
+        read_text("id,customer,product\nfirst,ann,tea\nsecond,bob,tea\n")
 
 
 def test_each_side_keeps_its_own_type(read_text):

@@ -55,6 +55,14 @@ class Account:
             self.first_rows += [(listing.first_row[1], plan)] if listing.first_row else []
             yield from ((part, plan) for part in listing.parts)
 
+    def take_header(self, names: list[str]) -> None:
+        """The rows were read by position, so names that turn up now must not point elsewhere."""
+        self.first.columns = names
+        if make_plan(self.first, self.options) != self.plan:
+            raise InputError(
+                f"The first row of {self.first.origin} seems to name its columns. Pass --header."
+            )
+
     @property
     def origin(self) -> str:
         return (

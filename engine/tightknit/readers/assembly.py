@@ -130,7 +130,7 @@ def _first_row_is_header(account: Account, pieces: list[Piece], runtime: Runtime
         cells, recurring, account.first.sample, account.origin, "Pass --header or --no-header."
     )
     if header:
-        account.first.columns = account.first.first_row[0]
+        account.take_header(account.first.first_row[0])
     return header
 
 

@@ -113,10 +113,26 @@ def _judged(lines: Sequence[str], quotes: bool) -> str:
             continue
         if separator == "\t" and _only_aligned(rows, lines):
             continue
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        headed = any(usual_ends(row) for row in rows[:10] if len(row) <= 200)
-        scores[separator] = (separator != SPACE, headed, max(widths.values(), default=0))
+        width, count = max(
+            Counter(len(row) for row in rows if len(row) > 1).items(),
+            key=lambda pair: pair[1],
+            default=(0, 0),
+        )
+        headed = any(usual_ends(row) for row in rows[:10] if len(row) == width <= 200)
+        # The right separator leaves ids that are in both columns. Spaces must split all rows alike.
+        shares = not {row[0] for row in rows}.isdisjoint(row[1] for row in rows if len(row) > 1 and row[1])
+        if separator == SPACE:
+            regular = count == len(rows) > 0
+            headed, shares = headed and regular, regular and (shares or _within_ids(rows))
+        scores[separator] = (headed, shares or separator == "\t", separator != SPACE, count)
     return max(scores, key=scores.__getitem__) if scores else _any_separator(lines)
+
+
+def _within_ids(rows: list[list[str]]) -> bool:
+    """Whether | or :: is a part of both ids in every row, as in sp|P04637|P53 or an IPv6 address."""
+    return any(
+        all(row[0].strip(mark).count(mark) == row[1].count(mark) > 0 for row in rows) for mark in ("|", "::")
+    )
 
 
 def _only_aligned(rows: list[list[str]], lines: Sequence[str]) -> bool:

@@ -34,7 +34,11 @@ def judge_kind(names: tuple[str, str], census: Census, pieces: list[Piece], orig
             f"{shared:,} id{'s' * (shared > 1)}. {_CURE}"
         )
     if not shared:
-        raise InputError(f"The two columns of {origin} have no header and share no id. {_CURE}")
+        one, other = (str(census.ids_of_side(side)[0])[:40] for side in (0, 1))
+        raise InputError(
+            f"The two columns of {origin}, with ids like '{one}' and '{other}', have no header and share no "
+            f"id. {_CURE}"
+        )
     if _two_numberings(census, pieces):
         raise InputError(
             f"The two columns of {origin} have no header, and look like two separate numberings. {_CURE}"

@@ -10,7 +10,7 @@ from typing import Literal
 from tightknit.errors import InputError
 from tightknit.readers import limits
 from tightknit.readers.dialect import SPACE, Dialect, is_comment
-from tightknit.readers.naming import PANDAS_INDEX, WEIGHTS, is_thing, named_like, squash, usual_ends
+from tightknit.readers.naming import PANDAS_INDEX, WEIGHTS, is_date, is_thing, named_like, squash, usual_ends
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.values import is_number, is_unknown
 
@@ -20,6 +20,8 @@ Verdict = Literal["header", "data", "doubtful"]
 
 _SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
+_ADDRESS = re.compile(r"\w@\w|://")
+_COMPARED = re.compile(r"(?i)(`[^`]+`|[\w$]+)\s*(?:[<>=!]|(?:not\s+)?in\b)")
 _SHEET_ERROR = re.compile(r"#([A-Z/0]+[!?]|N/A)")
 
 
@@ -73,6 +75,9 @@ def find_layout(
     after = next((number for number, _ in numbered if number > line), line + 1 + "".join(first).count("\n"))
     if verdict == "doubtful":
         return Layout([""] * len(first), after, below, doubtful=first, titles=titles)
+    # Markdown and psql draw a line below the header.
+    if dialect.separator == "|" and below and re.fullmatch(r"[-:+]{3,}", "".join(below[0])):
+        after, below = rows[titles + 1][0] + 1, below[1:]
     # R leaves out the name of the column of row names.
     short = (
         bool(below) and all(len(cells) == len(first) + 1 for cells in below) and any(row[-1] for row in below)
@@ -158,7 +163,8 @@ def _surely_header(cells: Cells, below: list[Cells], options: ReadOptions) -> bo
     asked = [
         name for name in (options.source, options.target, options.value, options.time) if name is not None
     ]
-    names = {squash(str(name)) for name in asked if not str(name).isdigit()} - {"none"}
+    asked += _COMPARED.findall(options.where or "")[:1]
+    names = {squash(str(name)) for name in asked if not str(name).lstrip("$").isdigit()} - {"none"}
     if names and names <= set(map(squash, cells)):
         return True
     ends = usual_ends(cells)
@@ -176,15 +182,15 @@ def _numeric_columns(first: Cells, below: list[Cells]) -> list[int]:
         cells = [
             row[place] for row in below if len(row) > place and row != first and not is_unknown(row[place])
         ]
-        return bool(cells) and all(map(is_number, cells))
+        return bool(cells) and all(is_number(cell) or is_date(cell) for cell in cells)
 
     return [place for place in range(min(len(first), 50)) if numeric(place)]
 
 
 def _contrasts(first: Cells, below: list[Cells]) -> bool:
-    """Whether a word stands above a column of numbers."""
+    """Whether a word stands above a column of numbers or dates."""
     return any(
-        not is_number(first[place]) and not is_unknown(first[place])
+        not (is_number(first[place]) or is_date(first[place]) or is_unknown(first[place]))
         for place in _numeric_columns(first, below)
     )
 
@@ -194,17 +200,21 @@ def judge_first_row(first: Cells, below: list[Cells], options: ReadOptions) -> V
         return "header" if options.header else "data"
     if _surely_header(first, below, options) or (options.matrix and not is_number(first[0])):
         return "header"
-    # The corner of a matrix, or of a table that was saved with its row numbers.
-    distinct = len({row[0] for row in below}) == len(below)
-    if not first[0] and sum(map(bool, first)) > 1 and (distinct or not any(map(is_number, first))):
+    if not first[0] and sum(map(bool, first)) > 1 and _has_row_labels(first, below):
         return "header"
-    agrees = any(is_number(first[place]) for place in _numeric_columns(first, below))
+    agrees = any(is_number(first[place]) or is_date(first[place]) for place in _numeric_columns(first, below))
     if _contrasts(first, below):
         like_ids = agrees or any(map(is_number, first[:2])) or _recurs(first[:2], below)
         return "doubtful" if like_ids and named_like(first, WEIGHTS) is None else "header"
     if below and all(len(row) == len(first) + 1 for row in below) and not agrees:
         return "header"
-    if agrees or any(map(is_number, first[:2])) or len(first) < 2 or not all(first[:2]):
+    if (
+        agrees
+        or any(map(is_number, first[:2]))
+        or len(first) < 2
+        or not all(first[:2])
+        or _ADDRESS.search(first[0])
+    ):
         return "data"
     if all(map(is_thing, first[:2])) or usual_ends(first):
         return "doubtful"
@@ -217,11 +227,25 @@ def judge_first_row(first: Cells, below: list[Cells], options: ReadOptions) -> V
     )
 
 
+def _has_row_labels(first: Cells, below: list[Cells]) -> bool:
+    """Whether an empty first cell is the corner of a matrix, or of a table saved with its row numbers."""
+    labels = [row[0] for row in below]
+    distinct = len(set(labels)) == len(labels) and all(labels)
+    words = sum(not is_number(cell) and not is_unknown(cell) for row in below[:20] for cell in row[1:50])
+    if 2 * words < len(below[:20]):
+        return distinct or not any(map(is_number, first))
+    return (distinct and all(map(is_number, labels))) or len(first) > 10 or sum(map(is_thing, first)) > 1
+
+
 def is_header(cells: Cells, recurring: Sequence[bool], below: list[Cells], origin: str, cure: str) -> bool:
     """Settle a doubtful first row, given which of its two ids recur below."""
-    if all(recurring) or (any(recurring) and not all(map(is_thing, cells))):
+    things = [
+        is_thing(cell.rstrip("12")) and not _shaped_alike(cell, below, place)
+        for place, cell in enumerate(cells)
+    ]
+    if all(recurring) or (any(recurring) and not all(things)):
         return False
-    if not any(recurring) and (any(map(is_thing, cells)) or _unlike(cells, below)):
+    if not any(recurring) and (any(things) or _unlike(cells, below)):
         return True
     raise InputError(f"The first row of {origin} ({', '.join(cells)[:80]}) could be a header or data. {cure}")
 

@@ -11,7 +11,7 @@ from tightknit.errors import InputError
 from tightknit.graph.names import as_text
 from tightknit.readers.listing import Listing, table_parts
 from tightknit.readers.matrices import Cells, cell_table, labelled_matrix, numbered_matrix
-from tightknit.readers.naming import WEIGHTS, named_like, squash, usual_ends
+from tightknit.readers.naming import WEIGHTS, is_thing, named_like, squash, usual_ends
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.values import Locate, is_blank, is_number, is_unknown, numbers, plain, text_ids
 from tightknit.storage.columns import text_array, to_arrow
@@ -98,6 +98,11 @@ def _is_cell(text: str) -> bool:
     return bool(_BINARY.fullmatch(text)) or is_number(text) or is_unknown(text)
 
 
+def _names_two_things(header: list[str]) -> bool:
+    """Like user, item, clicked. In a wide matrix, a column may have such a name by chance."""
+    return len(header) < 6 and is_thing(header[0]) and is_thing(header[1])
+
+
 def _is_matrix(listing: Listing, options: ReadOptions) -> bool:
     header = listing.first_row[0] if listing.first_row else listing.columns
     width = _used_width(header, listing.sample)
@@ -132,16 +137,20 @@ def _is_matrix(listing: Listing, options: ReadOptions) -> bool:
         width - 1, 50
     ):
         return True
-    elif usual_ends(header) or named_like(header, WEIGHTS) is not None:
+    elif usual_ends(header) or named_like(header, WEIGHTS) is not None or _names_two_things(header):
         return False
     elif len(set(first)) < len(first):
         return binary and (not header[0] or width > 4 or all(map(_BINARY.fullmatch, first)))
     else:
         counting = first in ([str(row + start) for row in range(len(first))] for start in (0, 1))
-        if binary or (not header[0] and not counting and not all(map(is_number, first))):
+        # A table that is sorted by its second column starts with the same id there, often 0 or 1.
+        sorted_by_id = header[0] and len({row[1] for row in sample}) == 1 and len(sample) > 10 and width < 6
+        if sorted_by_id:
+            unclear = binary
+        elif binary or (not header[0] and not counting and not all(map(is_number, first))):
             return bool(binary and len(sample) > 1) or not header[0]
-        zeros = sum(cell in ("0", "0.0", "") for row in sample for cell in row[1:])
-        unclear = 4 * zeros > len(sample) * (width - 1) or width > 10
+        else:
+            unclear = 4 * (tally["0"] + tally["0.0"] + tally[""]) > tally.total() or width > 10
     if unclear:
         raise InputError(
             f"{listing.origin} could be a matrix or a list of edges. Pass --matrix or --no-matrix."

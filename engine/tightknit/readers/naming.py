@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from tightknit.errors import InputError
 
-_STARTS = "source|src|from|origin|orig|sender|caller|citing|follower|payer|head|subject|parent"
+_STARTS = "source|src|from|origin|orig|sender|caller|citing|follower|payer|head|subject"
 _ENDS = (
     "target|tgt|trg|destination|dest|dst|to|recipient|receiver|callee|cited|followee|followed|following|payee"
-    "|tail|object|child"
+    "|tail|object"
 )
 # These also number features and bound intervals, so they count only beside a word for a node.
 _WEAK_PAIRS = (("start", "end"), ("1", "2"), ("a", "b"), ("left", "right"))
@@ -19,7 +19,7 @@ _NODE_WORDS = (
 _NOT_NODES = "time|date|year|day|port$|type|valid|weight|score|count$|lat$|lon|lng|amount|age$|degree|value"
 _NEUTRAL = (
     ["uv", "xy", "ij", "st", "pq"],
-    r"(row|col|column|ego|alter|friend|neighbou?r|contact|peer|partner|manager|other.*|co(author|worker))s?",
+    r"(row|col|column|ego|alter|friend|neighbou?r|contact|peer|partner|manager|parent|child|other.*|co(author|worker))s?",
 )
 _THINGS = (
     f"{_NODE_WORDS}|{_STARTS}|{_ENDS}|customer|client|product|item|device|movie|film|paper|article|document|doc"
@@ -75,7 +75,7 @@ def position(column: str | int, columns: Sequence[str], origin: str, option: str
 def usual_ends(columns: Sequence[str], sample: Sequence[Sequence[str]] = ()) -> tuple[int, int] | None:
     """The columns that are named as the two ends of an edge."""
     names = [squash(name) for name in columns]
-    dated = {place for row in sample[:5] for place, cell in enumerate(row) if _DATE.match(cell)}
+    dated = {place for row in sample[:5] for place, cell in enumerate(row) if is_date(cell)}
     found = []
     for rank, (starts, ends) in enumerate(((_STARTS, _ENDS), *_WEAK_PAIRS)):
         targets = {
@@ -122,6 +122,10 @@ def is_thing(name: str) -> bool:
     return re.fullmatch(f"(?:{_THINGS})s?(id|name|key|code|no|number)?", squash(name)) is not None or bool(
         re.search(r"(?i)[a-z][ _](id|name|key)$", name)
     )
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.match(cell) is not None
 
 
 def is_bookkeeping(name: str) -> bool:
