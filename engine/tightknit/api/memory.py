@@ -75,8 +75,10 @@ def _model(model: str, settings: Mapping[str, Any], graph: GraphData) -> int:
         # A vertex is in no more groups than it has edges, and seldom in more than ten.
         memberships = min(2 * edges, 10 * vertices)
         return 300 * vertices + 45 * edges + 12 * draws * memberships
-    cells = 8 * graph.adjacency.cells if model == "rdirm" else 0
-    return (200 + 30 * draws) * vertices + 25 * edges + cells
+    # Each chain of RDIRM holds the whole matrix, and a graph that it imputes.
+    cells = graph.adjacency.cells if model == "rdirm" else 0
+    imputed = chains * min(4 * cells + 150 * edges, 60 * cells)
+    return (200 + 30 * draws) * vertices + 25 * edges + imputed
 
 
 def _check(verb: str, needed: int, limit: int, where: str, cure: str) -> None:
