@@ -42,10 +42,10 @@ class OverlapDraw:
         indptr = self.indptr.astype(np.int32) if self.indptr[-1] < 2**31 else self.indptr
         return csr_array((self.counts, self.groups, indptr), (len(indptr) - 1, width))
 
-    def pair_rates(self, rows: Ints, columns: Ints) -> Floats:
-        row_alpha, column_alpha = self.alphas
-        floor = self.floor + row_alpha * column_alpha * self.rates.sum()
-        return _rates(self.indptr, self.groups, self.counts, self.rates, self.alphas, floor, rows, columns)
+    def pair_rates(self, ones: Ints, others: Ints) -> Floats:
+        """Each pair in either order. It is fastest where equal `ones` come together."""
+        floor = self.floor + self.alphas.prod() * self.rates.sum()
+        return _rates(self.indptr, self.groups, self.counts, self.rates, self.alphas, floor, ones, others)
 
 
 def chain_mean(draws: Sequence[OverlapDraw]) -> tuple["csr_array", Floats]:
@@ -62,10 +62,17 @@ class OverlapPredictor:
 
     def probabilities(self, lower: Ints, higher: Ints) -> Floats:
         lower, higher = np.ascontiguousarray(lower, np.int32), np.ascontiguousarray(higher, np.int32)
-        total = np.zeros(len(lower))
+        # The end that is in more groups is unfolded once for all its pairs, and the other one is scanned.
+        indptr = self.draws[0].indptr
+        turned = indptr[higher + 1] - indptr[higher] > indptr[lower + 1] - indptr[lower]
+        ones = np.where(turned, higher, lower)
+        order = np.argsort(ones)
+        ones, others = ones[order], np.where(turned, lower, higher)[order]
+        total, found = np.zeros(len(lower)), np.empty(len(lower))
         for draw in self.draws:
-            total -= np.expm1(-draw.pair_rates(lower, higher))
-        return total / len(self.draws)
+            total -= np.expm1(-draw.pair_rates(ones, others))
+        found[order] = total / len(self.draws)
+        return found
 
 
 @kernel
@@ -76,27 +83,29 @@ def _rates(
     rates: Floats,
     alphas: Floats,
     floor: float,
-    rows: Ints,
-    columns: Ints,
+    ones: Ints,
+    others: Ints,
 ) -> Floats:
-    found = np.empty(len(rows))
+    found = np.empty(len(ones))
     mine = np.zeros(len(rates))
-    row, base = -1, 0.0
-    for pair in range(len(rows)):
-        if pair + 2 * _AHEAD < len(rows):
-            prefetch(indptr, columns[pair + 2 * _AHEAD])
-            prefetch(groups, indptr[columns[pair + _AHEAD]])
-            prefetch(counts, indptr[columns[pair + _AHEAD]])
-        if rows[pair] != row:
-            if row >= 0:
-                for entry in range(indptr[row], indptr[row + 1]):
+    one, owned = -1, 0.0
+    for pair in range(len(ones)):
+        if pair + 2 * _AHEAD < len(ones):
+            prefetch(indptr, others[pair + 2 * _AHEAD])
+            prefetch(groups, indptr[others[pair + _AHEAD]])
+            prefetch(counts, indptr[others[pair + _AHEAD]])
+        if ones[pair] != one:
+            if one >= 0:
+                for entry in range(indptr[one], indptr[one + 1]):
                     mine[groups[entry]] = 0.0
-            row, base = rows[pair], floor
-            for entry in range(indptr[row], indptr[row + 1]):
+            one, owned = ones[pair], 0.0
+            for entry in range(indptr[one], indptr[one + 1]):
                 mine[groups[entry]] = counts[entry]
-                base += alphas[1] * rates[groups[entry]] * counts[entry]
-        rate = base
-        for entry in range(indptr[columns[pair]], indptr[columns[pair] + 1]):
-            rate += rates[groups[entry]] * counts[entry] * (alphas[0] + mine[groups[entry]])
+                owned += rates[groups[entry]] * counts[entry]
+        # Rows come before columns.
+        side = 1 if one > others[pair] else 0
+        rate = floor + alphas[1 - side] * owned
+        for entry in range(indptr[others[pair]], indptr[others[pair] + 1]):
+            rate += rates[groups[entry]] * counts[entry] * (alphas[side] + mine[groups[entry]])
         found[pair] = rate
     return found
