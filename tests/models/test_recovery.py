@@ -96,3 +96,10 @@ def test_a_missing_rectangle_makes_no_groups_and_is_predicted(model, kind):
     home = sampler_of(model)(posterior.data, SERIAL).grouping(posterior.draws).home
     assert nmi(home[:400], truth) > 0.97
     assert np.abs(posterior.predictor().probabilities(*missing.T) - chances[rows, columns]).mean() < 0.03
+
+
+def test_a_start_from_earlier_groups_keeps_many_small_dense_ones():
+    graph = nx.relaxed_caveman_graph(60, 10, 0.05, seed=1)
+    before = tk.fit(graph, sweeps=10, chains=1, quiet=True)
+    changes = tk.fit(graph, previous=before, sweeps=10, chains=1, seed=1, quiet=True).summary["changes"]
+    assert changes["same"] >= 57

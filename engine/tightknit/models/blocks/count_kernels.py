@@ -29,8 +29,8 @@ class Lists(NamedTuple):
 
 @inline
 def ahead(lists: Lists, entry: int) -> int:
-    """A neighbour that comes soon, for prefetching."""
-    return int(lists.neighbours[np.uint64(min(int(np.int64(entry)) + 24, len(lists.neighbours) - 1))])
+    """A neighbour that comes soon, for prefetching. It is far enough ahead for main memory to answer."""
+    return int(lists.neighbours[np.uint64(min(int(np.int64(entry)) + 128, len(lists.neighbours) - 1))])
 
 
 @kernel

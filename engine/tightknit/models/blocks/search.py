@@ -23,6 +23,7 @@ from tightknit.runtime.mapreduce import Runtime
 MOST_GROUPS = 512
 """For each side. The work for a vertex grows with the groups, and the block table with their square."""
 
+_ADAPTING_PASSES = 12
 _MOST_ROUNDS = 8
 _SWEEPS_A_ROUND = 8
 _WORTHWHILE_NATS_AN_EDGE = 0.002
@@ -37,13 +38,14 @@ class Search:
         self.sides = [slice(side.start, side.stop) for side in data.edges.sides]
         self.degrees = [data.edges.degrees[side] for side in self.sides]
         self.priors = first_priors(data, poisson)
+        self._adapted = False
 
     def cold(self) -> tuple[Blocks, Priors]:
         """Propagate labels, then halve all groups and merge back for as long as that pays."""
         best = self._settled(self._spread(), 2)
         best = self._better(best, bisect(self.adjacency, self.runtime, self.rng), 2)[0]
         # Halving cannot part two groups that differ only in their inner edges.
-        best = self._better(best, self._renewed(best.groups), 2)[0]
+        best = self._better(best, self._renewed(best.groups, self._spread()), 2)[0]
         for _ in range(_MOST_ROUNDS):
             halved = self._halved(best)
             if halved is None:
@@ -55,7 +57,12 @@ class Search:
 
     def warm(self, earlier: Ints) -> tuple[Blocks, Priors]:
         """Start from an earlier result's groups, in which -1 marks a new vertex."""
-        return self._settled(self._renewed(self._largest(earlier + 1)), 1), self.priors
+        groups = self._largest(earlier + 1)
+        blocks = self._settled(self._renewed(groups, self._spread()), 1)
+        if self.counts.data.small:
+            # Counts of 1 understate dense blocks, and would merge true groups. Here the chain can decide.
+            blocks = Blocks(self.counts, self.runtime, self._renewed(groups, self._largest(blocks.groups)))
+        return blocks, self.priors
 
     def allow_for_missing(self, blocks: Blocks) -> Floats:
         """Merge the groups that differ only in which cells are missing. Returns the known cells by block."""
@@ -69,12 +76,13 @@ class Search:
         )
         return blocks.cells(self.priors.poisson) - missing.block_counts()
 
-    def _renewed(self, groups: Ints) -> Ints:
-        """Propagate labels afresh, and make a group of each label that leads in none of the groups."""
-        labels, renewed = self._spread(), groups.copy()
+    def _renewed(self, groups: Ints, labels: Ints) -> Ints:
+        """The groups, and while there is room, a new one for each label that leads in none of them."""
+        renewed = groups.copy()
         for side in self.sides:
             novel = np.ones(MOST_GROUPS, bool)
             novel[overlaps(groups[side], labels[side]).argmax(axis=1)] = False
+            novel &= np.cumsum(novel) < MOST_GROUPS - groups[side].max()
             renewed[side] = np.where(novel[labels[side]], MOST_GROUPS + labels[side], groups[side])
         return self._largest(renewed)
 
@@ -109,16 +117,23 @@ class Search:
 
     def _settled(self, groups: Ints, sweeps: int) -> Blocks:
         blocks = Blocks(self.counts, self.runtime, groups)
+        # The priors decide the merges, and at first they are far from what suits the graph.
+        for _ in range(0 if self._adapted else _ADAPTING_PASSES):
+            self._adapt(blocks)
+        self._adapted = True
         for _ in range(sweeps):
             self._sweep(blocks)
         merge_greedily(blocks, [self.priors.law(side) for side in blocks.sides])
         self._sweep(blocks)
         return blocks
 
-    def _sweep(self, blocks: Blocks) -> None:
+    def _adapt(self, blocks: Blocks) -> None:
         priors = draw_side_priors(self.priors, blocks, self.degrees, self.rng, 16)
         self.priors = draw_block_priors(priors, blocks, mean_b(self.counts.data), self.rng, 4)
-        rates = draw_rates(self.priors, blocks.block_counts(), blocks.cells(priors.poisson), None)
+
+    def _sweep(self, blocks: Blocks) -> None:
+        self._adapt(blocks)
+        rates = draw_rates(self.priors, blocks.block_counts(), blocks.cells(self.priors.poisson), None)
         move_vertices(blocks, self.priors, rates, self.rng)
         blocks.recount()
 
