@@ -86,6 +86,7 @@ GEXF = '<?xml version="1.0"?><gexf xmlns="http://www.gexf.net/1.3">{}</gexf>'
         ("m.csv", ",1,2,3\n1,0,1,0\n2,1,0,1\n3,0,1,0\n", "undirected", 3, "12 23"),
         ("m.txt", '"x" "y" "z"\n"a" 1 0 0\n"b" 0 0 1\n', "bipartite", 5, "ax bz"),
         ("m.csv", "animal,x,y\na,1,0\nb,1,1\nc,0,0\n", "bipartite", 5, "ax bx by"),
+        ("m.csv", "animal,x,y,z\na,1,0,1\nb\nc,0,1,0\n", "bipartite", 6, "ax az cy"),
         ("m.csv", "a,b,c\n0,1,0\n1,0,1\n0,1,0\n", "undirected", 3, "ab bc"),
         ("m.txt", "0 1 0\n1 0 1\n0 1 0\n", "undirected", 3, "12 23"),
     ],

@@ -106,7 +106,7 @@ def _names_two_things(header: list[str]) -> bool:
 def _is_matrix(listing: Listing, options: ReadOptions) -> bool:
     header = listing.first_row[0] if listing.first_row else listing.columns
     width = _used_width(header, listing.sample)
-    sample = [row[:width] for row in listing.sample[:50]]
+    sample = [row[:width] if len(row) > 1 else [*row, ""] for row in listing.sample[:50]]
     told = (options.matrix, options.source, options.target, options.value, options.where, options.time)
     if any(option is not None for option in told) or width < 3 or not sample:
         return False
