@@ -40,7 +40,7 @@ def test_planted_groups_are_found(model, kind, groups, mixing, partners):
     sources, targets, truth = planted_blocks(kind, 4000, 80_000, groups, mixing, 1, partners, model == "irm")
     for found, known in reported(model, kind, sources, targets, truth):
         assert nmi(found, known) > 0.95
-        assert np.sum(np.bincount(found) > 20) == groups
+        assert np.sum(np.bincount(found) > 4) == groups
 
 
 @pytest.mark.parametrize("kind", ["undirected", "bipartite"])

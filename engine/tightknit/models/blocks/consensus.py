@@ -7,6 +7,7 @@ import numpy as np
 from tightknit.arrays import Floats, Ints
 from tightknit.models.blocks.blocks import Blocks
 from tightknit.models.blocks.counts import Counts, Source
+from tightknit.models.blocks.hubs import with_hubs_at_home
 from tightknit.models.blocks.labels import entropy, overlaps, vote
 from tightknit.models.blocks.merging import merge_greedily
 from tightknit.models.blocks.score_kernels import Law
@@ -24,6 +25,7 @@ def consensus(draws: Sequence[Draw], data: Observed, runtime: Runtime, poisson: 
     voted = [vote(each, _most_typical(each)) for each in labels]
     if poisson:
         source = Source(draws[-1]["groups"], draws[-1]["weights"], _rates(draws[-1]), np.uint64(0))
+        source = with_hubs_at_home(source, data, runtime)
         blocks = Blocks(Counts(data, source), runtime, np.concatenate([groups for groups, _ in voted]))
         # The fitted prior of the rates: a fixed one would join separate cliques, whose rates it finds absurd.
         a, b = np.median([draw["priors"][:2] for draw in draws], axis=0).tolist()
