@@ -1,11 +1,10 @@
 """Read the earlier result that `--previous` names."""
 
 from tightknit.api.result import Result
-from tightknit.api.session import is_address
 from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
 from tightknit.storage.folder import open_folder
-from tightknit.storage.places import Address
+from tightknit.storage.places import Address, is_address
 from tightknit.storage.tables import read_table
 from tightknit.tracking.changes import track
 from tightknit.tracking.ledger import TABLES, Earlier, Previous, recall

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tightknit.api.result import Result
-from tightknit.api.session import is_address
 from tightknit.arrays import Floats, Ints
 from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
 from tightknit.storage.columns import text_array, to_arrow, to_numpy
 from tightknit.storage.folder import find_folder
+from tightknit.storage.places import is_address
 from tightknit.storage.tables import read_table
 from tightknit.wording import some_of
 

@@ -1,13 +1,10 @@
 """What every verb does around its computation: open the runtime, show progress, read the graph."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
-
-from upath import UPath
 
 from tightknit.api.display import display
 from tightknit.api.graph import Graph
@@ -21,7 +18,7 @@ from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.opening import open_runtime
 from tightknit.runtime.progress import Advance, Event, listening, note, stage
 from tightknit.storage.folder import find_folder
-from tightknit.storage.places import Address
+from tightknit.storage.places import Address, is_address
 
 
 @dataclass(frozen=True)
@@ -62,10 +59,6 @@ def open_session(options: RunOptions) -> Iterator[Session]:
         yield Session(
             stack.enter_context(open_runtime(options.cluster, options.workers, options.scratch)), timings
         )
-
-
-def is_address(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike | UPath)
 
 
 def addresses_in(*sources: Any) -> list[Address]:

@@ -12,13 +12,10 @@ from tightknit.readers.naming import squash
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.plan import Plan, make_plan
 from tightknit.readers.times import Window, spell_time
+from tightknit.wording import counted
 
 _FILES_NAMED = 100
 _COUNTED = ("rows", "repeats", "loops", "zero", "below", "filtered", "outside", "incomplete")
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 class Account:

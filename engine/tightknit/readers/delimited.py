@@ -16,6 +16,7 @@ from tightknit.readers.options import ReadOptions
 from tightknit.readers.text import Block, count_lines, decode
 from tightknit.readers.text_rows import Grammar
 from tightknit.storage.columns import text_array
+from tightknit.wording import counted
 
 _HEAD_BYTES = 1 << 18
 _HEAD_LINES = 30
@@ -51,7 +52,7 @@ def read_delimited(
         origin, name, (layout.columns + [""] * width)[:width], parts if width else (), layout.sample
     )
     if layout.titles:
-        listing.notes.append(f"skipped {layout.titles} title line{'s' * (layout.titles > 1)}")
+        listing.notes.append(f"skipped {counted(layout.titles, 'title line')}")
     if layout.doubtful:
         row = pa.table([text_array([cell]) for cell in layout.doubtful], layout.doubtful)
         listing.first_row = layout.doubtful, next(iter(table_parts(row, origin)))

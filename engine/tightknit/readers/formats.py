@@ -7,11 +7,12 @@ from typing import Any
 
 from tightknit.errors import InputError
 from tightknit.readers.delimited import read_delimited
-from tightknit.readers.inputs import STANDARD_INPUT, Input, Stream, input_files, is_address
+from tightknit.readers.inputs import STANDARD_INPUT, Input, Stream, input_files
 from tightknit.readers.listing import Listing
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.partitioned import add_folder_columns
 from tightknit.readers.text import blocks
+from tightknit.storage.places import is_address
 
 _READERS = {
     "parquet": "parquet.read_parquet",

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import io
 import lzma
-import os
 import re
 import sys
 import zipfile
@@ -18,17 +17,13 @@ from typing import Any, BinaryIO
 from upath import UPath
 
 from tightknit.errors import InputError, Unavailable
-from tightknit.storage.places import Address, files_under, is_local, place
+from tightknit.storage.places import Address, files_under, is_address, is_local, place
 
 STANDARD_INPUT = "-"
 
 _PACKED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zip)$", re.IGNORECASE)
 # What Spark, Hadoop and people leave beside the parts.
 _NOT_A_PART = re.compile(r"(^|/)([._]|~\$|(readme|licen[sc]e)[^/]*$|meta\.[^/]*$)", re.IGNORECASE)
-
-
-def is_address(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike | UPath)
 
 
 def input_files(inputs: Address | Iterable[Address]) -> list[UPath]:

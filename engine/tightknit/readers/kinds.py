@@ -10,6 +10,7 @@ from tightknit.readers.numbering import Census, codes_of
 from tightknit.readers.pieces import Piece
 from tightknit.readers.values import matches
 from tightknit.storage.columns import is_text, to_numpy
+from tightknit.wording import counted
 
 _CURE = (
     "Pass --kind bipartite if they are two kinds of node, and otherwise --kind undirected or --kind directed."
@@ -31,7 +32,7 @@ def judge_kind(names: tuple[str, str], census: Census, pieces: list[Piece], orig
             return "bipartite"
         raise InputError(
             f"The columns '{names[0]}' and '{names[1]}' of {origin} name two different things, but share "
-            f"{shared:,} id{'s' * (shared > 1)}. {_CURE}"
+            f"{counted(shared, 'id')}. {_CURE}"
         )
     if not shared:
         one, other = (str(census.ids_of_side(side)[0])[:40] for side in (0, 1))

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tightknit.errors import InputError
 from tightknit.graph.names import as_text
 from tightknit.readers.formats import file_listings, names_files
-from tightknit.readers.inputs import Input, input_files, is_address
+from tightknit.readers.inputs import Input, input_files
 from tightknit.readers.layout import is_header
 from tightknit.readers.listing import Listing
 from tightknit.readers.naming import named_like
@@ -23,6 +23,7 @@ from tightknit.readers.text import lines
 from tightknit.readers.values import is_blank, matches, numbers, plain, text_ids, typed_ids
 from tightknit.storage.cells import unescape_cells
 from tightknit.storage.columns import text_array, to_arrow
+from tightknit.storage.places import is_address
 
 NODE_NAMES = "node", "nodeid", "vertex(id)?|member(id)?", "id", "name|gene|protein|user(id)?|item(id)?"
 

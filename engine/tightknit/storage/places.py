@@ -11,6 +11,10 @@ from tightknit.errors import InputError
 Address = str | os.PathLike[str] | UPath
 
 
+def is_address(source: object) -> bool:
+    return isinstance(source, str | os.PathLike | UPath)
+
+
 def place(address: Address) -> UPath:
     """The absolute path or URL, which means the same to every worker."""
     try:
