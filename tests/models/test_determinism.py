@@ -15,6 +15,7 @@ from benchmarks.planted import write_edges
 from benchmarks.planted_blocks import planted_blocks
 from tightknit.graph.build import from_pairs
 from tightknit.models import fitting
+from tightknit.models.registry import sampler_of
 from tightknit.runtime.opening import open_runtime
 from tightknit.runtime.progress import Advance, Note, listening
 from tightknit.runtime.threads import SERIAL
@@ -38,7 +39,8 @@ def fitted(model, kind, partition_size, runtime, seed=0, checkpoints=None):
     edges = set(zip(*adjacency.pairs(), strict=True))
     missing = sorted({(i, adjacency.vertices - 1 - i % 7) for i in range(60)} - edges)
     posterior = fitting.fit_model(model, adjacency, np.array(missing), runtime, seed, 6, 2, checkpoints)
-    return posterior.arrays()
+    grouping = sampler_of(model)(posterior.data, runtime).grouping(posterior.draws)
+    return {**posterior.arrays(), "home": grouping.home, "strength": grouping.strength}
 
 
 def same(one, other):

@@ -24,7 +24,8 @@ CHECKPOINT_SECONDS = 5.0
 """The least time between checkpoints. Time decides only when one is written, never what is sampled."""
 
 _WORK_BETWEEN_STOPS = 20_000_000
-_WORK_A_CHECKPOINT = 20
+# A checkpoint that takes longer than this to write puts the next one off in proportion.
+_WRITING_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class _Saver:
                 save_run(run, self._folder / f"chain-{chain}")
                 self._saved[chain] = run.sweeps
         now = time.monotonic()
-        self._due = now + CHECKPOINT_SECONDS * max(1.0, _WORK_A_CHECKPOINT * (now - began) / 5.0)
+        self._due = now + CHECKPOINT_SECONDS * max(1.0, (now - began) / _WRITING_SECONDS)
 
 
 def _run_chains(
