@@ -235,3 +235,10 @@ def test_each_side_keeps_its_own_type(read_text):
     graph = read_text("user,item\n10,tea\n9,007\n")
     assert (ids(graph, 0), ids(graph, 1)) == ([9, 10], ["007", "tea"])
     assert (graph.reading["source"], graph.reading["target"]) == ("user", "item")
+
+
+@pytest.mark.parametrize("card", ["4.11111E+15", "4,11111E+15", "4E+11"])
+def test_ids_that_a_spreadsheet_rounded_are_refused(read_text, card):
+    with pytest.raises(InputError, match="a spreadsheet rounded"):
+        read_text(f"card;device\n{card};d1\n{card};d2\n17;d1\n")
+    assert ids(read_text("card;device\n1E+5;d1\nGENE+12;d2\n")) == ["1E+5", "GENE+12"]

@@ -14,7 +14,7 @@ from tightknit.graph.graph import GraphData
 from tightknit.graph.names import Names
 from tightknit.readers import limits
 from tightknit.readers.account import Account
-from tightknit.readers.kinds import check_count_line, check_spelling, judge_kind
+from tightknit.readers.kinds import check_count_line, check_rounding, check_spelling, judge_kind
 from tightknit.readers.labels import with_listed_labels
 from tightknit.readers.layout import is_header
 from tightknit.readers.listing import Declared, Listing
@@ -59,6 +59,7 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
 
     census = take_census(pieces, account.first.typed, runtime, shelf)
     declared = account.declared()
+    check_rounding(census, account.origin)
     if options.header is None and not account.first.named and not account.first.typed:
         check_count_line(account.first.sample, account.counts["rows"], census, account.origin)
     if (options.kind or declared) != "bipartite" and (options.kind or declared or all(account.end_names)):

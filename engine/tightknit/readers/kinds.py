@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tightknit.errors import InputError
 from tightknit.graph.adjacency import Kind
@@ -16,6 +17,7 @@ _CURE = (
     "Pass --kind bipartite if they are two kinds of node, and otherwise --kind undirected or --kind directed."
 )
 
+_ROUNDED = r"^[1-9]([.,][0-9]+)?E\+(1[1-9]|[2-9][0-9])$"
 _FILLED = 0.75
 _LEAST_GAP = 5
 _LOOPS_BY_CHANCE = 7
@@ -83,6 +85,18 @@ def check_spelling(census: Census, origin: str) -> None:
                 f"One column of {origin} has ids like {whole[0]} and the other like {other[0]}, so no id "
                 "would meet its twin. Write both columns as integers."
             )
+
+
+def check_rounding(census: Census, origin: str) -> None:
+    """Refuse ids such as 4.11111E+15, which is how a spreadsheet saves a card or phone number."""
+    if census.typed or census.ids is None or not is_text(census.ids.type):
+        return
+    suspects = census.ids.filter(pc.match_substring(census.ids, "E+"))
+    if (rounded := matches(suspects, _ROUNDED)).any():
+        raise InputError(
+            f"{origin} has the id {suspects[int(rounded.argmax())]}: a spreadsheet rounded a long number, so "
+            "different ids may have become one. Export the ids again as text, or leave such rows out."
+        )
 
 
 def check_count_line(sample: list[list[str]], rows: int, census: Census, origin: str) -> None:
