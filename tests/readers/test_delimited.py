@@ -242,3 +242,11 @@ def test_ids_that_a_spreadsheet_rounded_are_refused(read_text, card):
     with pytest.raises(InputError, match="a spreadsheet rounded"):
         read_text(f"card;device\n{card};d1\n{card};d2\n17;d1\n")
     assert ids(read_text("card;device\n1E+5;d1\nGENE+12;d2\n")) == ["1E+5", "GENE+12"]
+
+
+@pytest.mark.parametrize("gap", ["\\N", "#N/A", "#REF!"])
+def test_marks_for_no_value_make_no_shared_node(read_text, gap):
+    content = f"account,device\na,#1\nb,{gap}\nc,{gap}\nd,NA\n"
+    with pytest.raises(InputError, match="line 3 lacks an end point"):
+        read_text(content)
+    assert edges(read_text(content, skip_incomplete=True)) == {("a", "#1"), ("d", "NA")}

@@ -15,7 +15,7 @@ from tightknit.graph.names import as_text
 from tightknit.readers.listing import Part
 from tightknit.readers.plan import Plan
 from tightknit.readers.times import NO_TIME, read_times
-from tightknit.readers.values import Locate, is_blank, matches, numbers, plain, text_ids, typed_ids
+from tightknit.readers.values import Locate, is_blank, lacks_id, matches, numbers, plain, text_ids, typed_ids
 from tightknit.storage.columns import text_array, to_arrow, to_numpy
 
 
@@ -63,7 +63,8 @@ def load_piece(work: tuple[Part, Plan], shelf: Shelf) -> Piece:
     ]
     if pa.types.is_integer(ends[0].type) != pa.types.is_integer(ends[1].type):
         ends = [_whole(end) for end in ends]
-    gaps = {"end point": is_blank(ends[0]) | is_blank(ends[1])}
+    lacks = is_blank if plan.typed else lacks_id
+    gaps = {"end point": lacks(ends[0]) | lacks(ends[1])}
     states = times = None
     if plan.weight is not None:
         weights = numbers(

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from tightknit.arrays import Flags, Floats
 from tightknit.errors import InputError
 from tightknit.storage.cells import unescape_cells
-from tightknit.storage.columns import is_text, text_array, text_buffers, to_numpy
+from tightknit.storage.columns import is_text, text_array, text_buffers, to_arrow, to_numpy
 
 Locate = Callable[[int], str]
 
 _UNKNOWN = r"(?i)^(|na|n/a|#n/a|nan|null|none|<na>|\\n|-|\?|\.)$"
+_NO_VALUE = r"^(\\N|#N/A|#NV|#NAME\?|#(REF|VALUE|NULL|NUM|DIV/0)!)$"
 _PLAIN = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$|(?i)^[+-]?inf(inity)?$"
 _NUMBER = re.compile(r"[+\-−]?([0-9]+([.,][0-9]*)*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _GROUPED = r"^[+-]?[1-9][0-9]{{0,2}}(\{0}[0-9]{{3}})+(\{1}[0-9]*)?$"
@@ -88,6 +89,18 @@ def typed_ids(cells: pa.Array, locate: Locate) -> pa.Array:
 def is_blank(cells: pa.Array) -> Flags:
     blank = to_numpy(cells.is_null(nan_is_null=True))
     return blank | (np.diff(text_buffers(cells)[0]) == 0) if is_text(cells.type) else blank
+
+
+def lacks_id(cells: pa.Array) -> Flags:
+    """Where a cell is blank, or has what databases and spreadsheets write for a value that is not there."""
+    lacking = is_blank(cells)
+    if is_text(cells.type):
+        offsets, content = text_buffers(cells)
+        if len(content):
+            first = content.take(offsets[:-1], mode="clip")
+            marked = np.flatnonzero(((first == ord("#")) | (first == ord("\\"))) & ~lacking)
+            lacking[marked] = matches(cells.take(to_arrow(marked)), _NO_VALUE)
+    return lacking
 
 
 def numbers(cells: pa.Array, decimal: str | None, locate: Locate, what: str, exact: bool = True) -> Floats:
