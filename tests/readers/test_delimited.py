@@ -250,3 +250,8 @@ def test_marks_for_no_value_make_no_shared_node(read_text, gap):
     with pytest.raises(InputError, match="line 3 lacks an end point"):
         read_text(content)
     assert edges(read_text(content, skip_incomplete=True)) == {("a", "#1"), ("d", "NA")}
+
+
+def test_two_things_may_write_their_numbers_differently(read_text):
+    graph = read_text("CustomerID,StockCode\n17850.0,71053\n17850.0,22633\n13047.0,22633\n")
+    assert size(graph) == ("bipartite", 4, 3)
