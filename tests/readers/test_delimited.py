@@ -255,3 +255,10 @@ def test_marks_for_no_value_make_no_shared_node(read_text, gap):
 def test_two_things_may_write_their_numbers_differently(read_text):
     graph = read_text("CustomerID,StockCode\n17850.0,71053\n17850.0,22633\n13047.0,22633\n")
     assert size(graph) == ("bipartite", 4, 3)
+
+
+@pytest.mark.parametrize("content", ["a -> b\nb -> c\nc -> a\n", "a\tpp\tb\nb\tpp\tc\nc\tpp\ta\n"])
+def test_a_relation_between_the_ends_is_not_read_as_a_node(read_text, content):
+    with pytest.raises(InputError, match="--source 1 --target 3"):
+        read_text(content, kind="undirected")
+    assert edges(read_text(content, source=1, target=3)) == TRIANGLE

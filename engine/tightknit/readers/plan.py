@@ -1,5 +1,6 @@
 """Which columns of a listing mean what."""
 
+import re
 from dataclasses import dataclass
 
 from tightknit.errors import InputError
@@ -7,6 +8,7 @@ from tightknit.readers.conditions import Condition, parse_condition
 from tightknit.readers.listing import Listing
 from tightknit.readers.naming import WEIGHTS, is_bookkeeping, named_like, position, usual_ends
 from tightknit.readers.options import ReadOptions
+from tightknit.readers.values import is_number
 
 DIRECTIONS = ("directed", "undirected", "mutual")
 
@@ -98,7 +100,11 @@ def find_ends(listing: Listing, options: ReadOptions) -> tuple[int, int]:
 
 def _default_ends(listing: Listing, strict: bool) -> tuple[int, int]:
     columns = listing.columns
-    if listing.fixed or not listing.named:
+    if listing.fixed:
+        return 0, 1
+    if not listing.named:
+        if strict:
+            _check_middle(listing)
         return 0, 1
     if usual := usual_ends(columns, listing.sample):
         return usual
@@ -115,4 +121,23 @@ def _default_ends(listing: Listing, strict: bool) -> tuple[int, int]:
             f"'{columns[first]}', may only describe the row. Name two with --source and --target: "
             f"{', '.join(columns[:20])}."
         )
+    if strict and not first:
+        _check_middle(listing)
     return first, first + 1
+
+
+def _check_middle(listing: Listing) -> None:
+    """Refuse rows like `a -> b` or `TP53 pp MDM2`, whose second end point is in the third column."""
+    rows = [row for row in listing.sample if len(row) > 2]
+    if len(listing.columns) < 3 or len(rows) < 3:
+        return
+    starts, middles, ends = ({row[place] for row in rows} for place in range(3))
+    few_words = len(middles) <= max(1, len(ends) // 4) and not any(map(is_number, middles))
+    # Small numbers in the third column are as likely to be weights that happen to equal an id.
+    meet = starts & ends if len(middles) == 1 else {end for end in starts & ends if not is_number(end)}
+    arrows = all(re.fullmatch("[-<>=→]+", middle) for middle in middles)
+    if arrows or (few_words and meet and not middles & (starts | ends)):
+        raise InputError(
+            f"The second column of {listing.origin} holds words like '{rows[0][1][:40]}', which may name the "
+            "relation and not a node. Pass --source 1 --target 3, or --source 1 --target 2."
+        )
