@@ -262,3 +262,11 @@ def test_a_relation_between_the_ends_is_not_read_as_a_node(read_text, content):
     with pytest.raises(InputError, match="--source 1 --target 3"):
         read_text(content, kind="undirected")
     assert edges(read_text(content, source=1, target=3)) == TRIANGLE
+
+
+def test_a_matrix_of_ticks_or_with_totals_is_no_edge_list(read_text):
+    bought = {("ann", "milk"), ("ann", "tea"), ("bob", "eggs")}
+    for rows in ("ann,Yes,No,Yes\nbob,No,Yes,No\n", "ann,x,,x\nbob,,X,\n"):
+        assert edges(read_text(f"customer,milk,eggs,tea\n{rows}")) == bought
+    with pytest.raises(InputError, match="totals"):
+        read_text("customer,milk,eggs,tea,Total\nann,1,3,1,5\nbob,2,1,0,3\n")

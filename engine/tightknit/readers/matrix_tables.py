@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tightknit.errors import InputError
 from tightknit.graph.names import as_text
@@ -14,9 +15,10 @@ from tightknit.readers.matrices import Cells, cell_table, labelled_matrix, numbe
 from tightknit.readers.naming import WEIGHTS, is_thing, named_like, squash, usual_ends
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.values import Locate, is_blank, is_number, is_unknown, numbers, plain, text_ids
-from tightknit.storage.columns import text_array, to_arrow
+from tightknit.storage.columns import is_text, text_array, to_arrow
 
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt", re.IGNORECASE)
+_TICKS = ({"yes", "no"}, {"y", "n"}, {"x"}, {"✓"})
 _BINARY = re.compile(r"[01]([.,]0*)?(e\+00)?|true|false", re.IGNORECASE)
 
 
@@ -26,12 +28,13 @@ def as_matrix_if_one(listing: Listing, options: ReadOptions) -> Listing:
     origin, names = listing.origin, listing.first_row[0] if listing.first_row else listing.columns
     width = _used_width(names, listing.sample)
     labelled = any(names) and not (listing.sample and _unlabelled_rows(names, listing.sample))
+    ticked = _is_ticked(listing.sample)
     labels, found, height = [], [], 0
     for part in listing.parts:
         columns, locate = part(range(width))
         if len(columns[0]) and width > labelled:
             labels.append(plain(columns[0]))
-            rows, *rest = _cells(columns[labelled:], locate, listing.typed, options)
+            rows, *rest = _cells(columns[labelled:], locate, listing.typed, ticked, options)
             found.append((rows + height, *rest))
             height += len(columns[0])
     if not found:
@@ -57,11 +60,14 @@ def as_matrix_if_one(listing: Listing, options: ReadOptions) -> Listing:
     return matrix
 
 
-def _cells(columns: list[pa.Array], locate: Locate, typed: bool, options: ReadOptions) -> Cells:
+def _cells(columns: list[pa.Array], locate: Locate, typed: bool, ticked: bool, options: ReadOptions) -> Cells:
     columns, count = [plain(column) for column in columns], len(columns[0])
     if len({column.type for column in columns}) > 1:
         columns = [to_arrow(numbers(column, options.decimal, locate, "cell")) for column in columns]
     cells = pa.concat_arrays(columns)
+    if ticked and is_text(cells.type):
+        for words, number in (("(?i)^(yes|y|x|✓)$", "1"), ("(?i)^no?$", "0")):
+            cells = pc.replace_substring_regex(cells, words, number)
     values = numbers(
         cells, options.decimal, lambda at: locate(at % count), "cell", options.min_value is not None
     )
@@ -98,6 +104,17 @@ def _is_cell(text: str) -> bool:
     return bool(_BINARY.fullmatch(text)) or is_number(text) or is_unknown(text)
 
 
+def _is_ticked(sample: list[list[str]]) -> bool:
+    """Whether the cells beside the labels say yes or no, or are crossed or left empty."""
+    said = {cell.lower() for row in sample[:50] for cell in row[1:] if not is_unknown(cell)}
+    return bool(said) and any(said <= ticks for ticks in _TICKS)
+
+
+def _ends_in_totals(header: list[str], sample: list[list[str]]) -> bool:
+    counts = [[int(cell) if cell.isdecimal() else 0 for cell in row[1:]] for row in sample]
+    return bool(_TOTAL.fullmatch(header[-1])) and all(sum(row[:-1]) == row[-1] > 0 for row in counts)
+
+
 def _names_two_things(header: list[str]) -> bool:
     """Like user, item, clicked. In a wide matrix, a column may have such a name by chance."""
     return len(header) < 6 and is_thing(header[0]) and is_thing(header[1])
@@ -110,6 +127,8 @@ def _is_matrix(listing: Listing, options: ReadOptions) -> bool:
     told = (options.matrix, options.source, options.target, options.value, options.where, options.time)
     if any(option is not None for option in told) or width < 3 or not sample:
         return False
+    if _is_ticked(sample) or (width > 3 and _ends_in_totals(header[:width], sample)):
+        return any(header) and not usual_ends(header) and not _names_two_things(header)
     tally = Counter(cell for row in sample for cell in row[1:])
     # A few spoilt cells leave it a matrix, whose reading then names them.
     words = sum(count for cell, count in tally.items() if not _is_cell(cell))
