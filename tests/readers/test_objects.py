@@ -114,3 +114,8 @@ def test_a_crosstab_is_a_matrix():
 def test_faulty_objects(source, message):
     with pytest.raises(InputError, match=message):
         read(source)
+
+
+@pytest.mark.parametrize("view", [KARATE.edges, KARATE.edges(), KARATE.edges(data=True)])
+def test_edge_views_are_lists_of_edges(view):
+    assert edges(read(view)) == set(KARATE.edges)

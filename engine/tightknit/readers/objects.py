@@ -25,7 +25,7 @@ def library_of(source: Any) -> set[str]:
 
 def object_listing(source: Any, options: ReadOptions) -> Listing:
     library = library_of(source)
-    if "networkx" in library:
+    if "networkx" in library and hasattr(source, "is_directed"):
         return _networkx(source, options)
     if "dask" in library and hasattr(source, "chunks"):
         if np.isnan(source.shape).any():
@@ -49,6 +49,9 @@ def object_listing(source: Any, options: ReadOptions) -> Listing:
 def table_listing(source: Any) -> Listing:
     """A DataFrame, an Arrow table, a dict of columns, or a list of rows."""
     library, origin = library_of(source), "the table"
+    if "networkx" in library and not hasattr(source, "is_directed"):
+        # A view of edges is also a mapping, to their attributes.
+        source = list(source)
     if "dask" in library and hasattr(source, "to_delayed"):
         parts = (partial(_load_partition, part, number) for number, part in enumerate(source.to_delayed()))
         return Listing("the Dask DataFrame", "", _named(source.columns), parts, typed=True)
