@@ -119,3 +119,12 @@ def test_faulty_objects(source, message):
 @pytest.mark.parametrize("view", [KARATE.edges, KARATE.edges(), KARATE.edges(data=True)])
 def test_edge_views_are_lists_of_edges(view):
     assert edges(read(view)) == set(KARATE.edges)
+
+
+def test_end_points_in_the_index_are_not_passed_over():
+    sales = pd.DataFrame({"customer": list("abc"), "product": list("xyx"), "units": [5, 6, 7], "paid": 9})
+    grouped = sales.groupby(["customer", "product"])
+    for table in (grouped.sum(), grouped.size()):
+        assert edges(read(table)) == pairs("ax by cx")
+    with pytest.raises(InputError, match="index 'customer'"):
+        read(sales.set_index("customer"))

@@ -13,7 +13,7 @@ from tightknit.graph.names import Names
 from tightknit.readers.listing import Listing, Part, Rows, rows_of, sample_of, table_parts
 from tightknit.readers.matrices import any_cells, cell_table, dense_cells, labelled_matrix, numbered_matrix
 from tightknit.readers.matrix_tables import as_matrix_if_one
-from tightknit.readers.naming import PANDAS_INDEX, usual_ends
+from tightknit.readers.naming import PANDAS_INDEX, is_bookkeeping, is_thing, usual_ends
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.records import Records
 from tightknit.storage.columns import text_array
@@ -37,12 +37,16 @@ def object_listing(source: Any, options: ReadOptions) -> Listing:
         listing = numbered_matrix("the matrix", "", source.shape, ())
         listing.parts = table_parts(cell_table(any_cells(source, "The matrix")), "the matrix", "cell")
         return listing
+    if "pandas" in library and _has_pairs_as_index(source, options):
+        source = source.reset_index()
     if "pandas" in library and _is_matrix_frame(source, options):
         rows, columns = (python_ids(labels.tolist()).ids for labels in (source.index, source.columns))
         values = source.to_numpy(float, na_value=np.nan)
         return labelled_matrix(
             "the DataFrame", "labelled matrix", rows, columns, dense_cells(values, "The DataFrame"), options
         )
+    if "pandas" in library and source.ndim == 2:
+        _check_index(source, options)
     return as_matrix_if_one(table_listing(source), options)
 
 
@@ -171,6 +175,27 @@ def _is_edge_array(array: np.ndarray, options: ReadOptions) -> bool:
         f"An array of shape {array.shape} could be a matrix or a list of edges. Pass matrix=True, or give "
         "one edge in each row and pass matrix=False."
     )
+
+
+def _has_pairs_as_index(frame: Any, options: ReadOptions) -> bool:
+    """Whether this is what grouping by two columns gives."""
+    levels = list(getattr(getattr(frame, "index", None), "names", ()))
+    if len(levels) != 2 or None in levels or options.matrix:
+        return False
+    if frame.ndim == 1:
+        return frame.name not in levels
+    columns = list(map(str, frame.columns))
+    return frame.columns.name is None and not usual_ends(columns) and not set(levels) & set(frame.columns)
+
+
+def _check_index(frame: Any, options: ReadOptions) -> None:
+    name, columns = str(frame.index.name or ""), list(map(str, frame.columns))
+    told = options.source is not None or options.matrix is not None or usual_ends(columns)
+    if is_thing(name) and not (told or is_bookkeeping(name) or name in columns):
+        raise InputError(
+            f"The DataFrame's index '{name}' could hold end points. Call reset_index() if it does, and "
+            "otherwise reset_index(drop=True)."
+        )
 
 
 def _is_matrix_frame(frame: Any, options: ReadOptions) -> bool:
