@@ -128,3 +128,9 @@ def test_end_points_in_the_index_are_not_passed_over():
         assert edges(read(table)) == pairs("ax by cx")
     with pytest.raises(InputError, match="index 'customer'"):
         read(sales.set_index("customer"))
+
+
+@pytest.mark.parametrize("graph", [nx.petersen_graph(), KARATE])
+def test_a_dict_of_neighbours_is_not_read_as_columns(graph):
+    with pytest.raises(InputError, match="neighbours"):
+        read(nx.to_dict_of_lists(graph))

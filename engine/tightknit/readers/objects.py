@@ -1,8 +1,9 @@
 """Python objects as listings. Each library is known by its module, so that none is imported in vain."""
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,11 @@ def object_listing(source: Any, options: ReadOptions) -> Listing:
         listing = numbered_matrix("the matrix", "", source.shape, ())
         listing.parts = table_parts(cell_table(any_cells(source, "The matrix")), "the matrix", "cell")
         return listing
+    if isinstance(source, Mapping) and _lists_neighbours(source):
+        raise InputError(
+            "This dict seems to list each node's neighbours, and a dict is read as columns. Give "
+            "networkx.Graph(it) or networkx.DiGraph(it)."
+        )
     if "pandas" in library and _has_pairs_as_index(source, options):
         source = source.reset_index()
     if "pandas" in library and _is_matrix_frame(source, options):
@@ -174,6 +180,16 @@ def _is_edge_array(array: np.ndarray, options: ReadOptions) -> bool:
     raise InputError(
         f"An array of shape {array.shape} could be a matrix or a list of edges. Pass matrix=True, or give "
         "one edge in each row and pass matrix=False."
+    )
+
+
+def _lists_neighbours(source: Mapping[Any, Any]) -> bool:
+    first = list(islice(source.values(), 2))
+    return (
+        len(source) > 2
+        and all(isinstance(values, list | tuple | set | dict) for values in first)
+        and all(isinstance(node, Hashable) and node in source for values in first for node in values)
+        and any(first)
     )
 
 
