@@ -144,3 +144,7 @@ def test_the_command(result, command, tmp_path):
     done = command("export", result.path, tmp_path / "out.gexf", "--members-only", "--json")
     assert set(nx.read_gexf(json.loads(done.stdout)["file"])) == set(NAMES)
     assert command("export", tmp_path / "absent", tmp_path / "out.csv").returncode == 2
+
+
+def test_a_result_stands_for_its_graph_as_its_folder_does(result):
+    assert tk.info(result, quiet=True) == tk.info(result.path, quiet=True)

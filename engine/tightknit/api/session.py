@@ -31,6 +31,8 @@ class Session:
         """The graph in a `Graph`, a store, a result, input files or a Python object."""
         if isinstance(source, list | tuple) and len(source) == 1 and is_address(source[0]):
             source = source[0]
+        if isinstance(getattr(source, "graph", None), Graph):
+            source = source.graph
         if isinstance(source, Graph):
             return _as_it_is(source.data, options)
         with stage("Reading the graph"):
