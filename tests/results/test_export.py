@@ -148,3 +148,12 @@ def test_the_command(result, command, tmp_path):
 
 def test_a_result_stands_for_its_graph_as_its_folder_does(result):
     assert tk.info(result, quiet=True) == tk.info(result.path, quiet=True)
+
+
+def test_an_export_never_replaces_the_input(tmp_path):
+    source = tmp_path / "network.graphml"
+    nx.write_graphml(nx.karate_club_graph(), source)
+    before = source.read_bytes()
+    with pytest.raises(tk.InputError, match="came from"):
+        tk.mine(source, top=1, quiet=True).export(source, replace=True)
+    assert source.read_bytes() == before

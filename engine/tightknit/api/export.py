@@ -11,7 +11,7 @@ from tightknit.api.options.exporting import ExportOptions
 from tightknit.api.result import Result
 from tightknit.api.session import addresses_in
 from tightknit.errors import InputError
-from tightknit.results.export_file import extension_of, write_file
+from tightknit.results.export_file import check_not_origin, extension_of, write_file
 from tightknit.results.export_graphs import network_of, write_gexf, write_graphml
 from tightknit.results.export_tables import TABLE_EXTENSIONS, write_table_file
 from tightknit.results.export_text import write_gmt
@@ -36,10 +36,12 @@ def export(result: Result | Address, file: Address, /, **options: Any) -> UPath:
     if chosen.members_only and extension not in _NETWORK_WRITERS:
         raise InputError(f"--members-only is for .graphml and .gexf. Leave it out for {extension}.")
     if extension in TABLE_EXTENSIONS:
-        table = _table(record_in(result, "mine", "fit", "evaluate"), chosen.table)
-        write_table_file(table, file, chosen.replace)
+        record = record_in(result, "mine", "fit", "evaluate")
+        check_not_origin(file, record.graph)
+        write_table_file(_table(record, chosen.table), file, chosen.replace)
         return place(file)
     record = record_in(result, "mine", "fit")
+    check_not_origin(file, record.graph)
     tables = record.findings.tables
     if extension == ".gmt":
         write = partial(write_gmt, tables["groups"], tables["members"])

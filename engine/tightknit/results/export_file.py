@@ -4,13 +4,14 @@ import os
 import tempfile
 from collections.abc import Callable, Collection
 from itertools import zip_longest
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 from uuid import uuid4
 
 from upath import UPath
 
 from tightknit.errors import InputError
+from tightknit.graph.graph import GraphData
 from tightknit.storage.places import Address, is_local, place
 
 _BLOCK_BYTES = 1 << 20
@@ -24,6 +25,13 @@ def extension_of(file: Address, known: Collection[str]) -> str:
     if path.is_dir():
         raise InputError(f"{file} is a folder, and the output is a file. Choose another output.")
     return path.suffix.lower()
+
+
+def check_not_origin(file: Address, graph: GraphData) -> None:
+    """Keep the file that the graph was read from. A graph remembers the name of that, and not its folder."""
+    path = place(file)
+    if path.name in {PurePath(name).name for name in graph.reading.get("files", ())} and path.exists():
+        raise InputError(f"{file} has the name of the file that the graph came from. Choose another output.")
 
 
 def write_file(file: Address, write: Callable[[BinaryIO], None], replace: bool) -> bool:
