@@ -98,3 +98,10 @@ def test_an_input_is_never_an_output(tmp_path, out):
     (tmp_path / "link").symlink_to(tmp_path / "in")
     with pytest.raises(InputError, match="overlaps"):
         check_apart(tmp_path / out, [tmp_path / "in"])
+
+
+def test_a_folder_of_results_is_not_called_incomplete(tmp_path):
+    for name in ("graph.zarr", "mine"):
+        commit(tmp_path / name, NEW)
+    with pytest.raises(InputError, match=r"is not one itself. Give .*mine\.$"):
+        open_folder(tmp_path)

@@ -107,6 +107,8 @@ def find_folder(address: Address) -> Folder | None:
     # A command that was killed while it moved its output into place left it whole in staging.
     folder = sealed_at(path) or sealed_at(path / STAGED)
     if folder is None and any((path / trace).exists() for trace in (WORK, "zarr.json", "graph.zarr")):
+        if inside := [str(path / verb) for verb in ("mine", "fit", "evaluate") if sealed_at(path / verb)]:
+            raise InputError(f"{address} holds results, and is not one itself. Give {' or '.join(inside)}.")
         raise InputError(f"{path} is incomplete: it has no {MANIFEST}. Run the command that writes it again.")
     return folder
 
