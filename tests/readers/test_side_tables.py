@@ -131,3 +131,14 @@ def test_labels_reach_the_result_and_its_report(tmp_path):
     result = tk.mine(clique, nodes=labels, top=1, out=tmp_path / "out", quiet=True)
     assert list(result.members["label"]) == [labels[node] for node in result.members["node"]]
     assert "Gene0x" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_groups_keep_their_meaning_in_every_pandas_shape():
+    frame = pd.DataFrame(MEMBERS)
+    for source in (
+        frame,
+        frame.groupby("group")["node"].apply(list),
+        frame.set_index("group")["node"],
+        frame.assign(age=50).set_index("node"),
+    ):
+        assert read_memberships(source).to_pydict() == MEMBERS

@@ -52,7 +52,14 @@ def read_memberships(source: Any) -> pa.Table:
     if isinstance(source, Mapping) and {"node", "group"} <= source.keys():
         return read_columns(source, _membership_columns, ("node", "group"))
     if "pandas" in library_of(source) and source.ndim == 1:
-        source = {"node": source.index, "group": source}
+        if len(source) and all(map(_is_collection, source)):
+            source = _spread(source.items())
+        elif source.name == "node":
+            source = {"node": source, "group": source.index}
+        else:
+            source = {"node": source.index, "group": source}
+    elif "pandas" in library_of(source):
+        source = source.reset_index([name for name in source.index.names if name and name not in source])
     elif isinstance(source, Mapping):
         if source and all(_is_collection(members) for members in source.values()):
             source = _spread(source.items())
