@@ -142,3 +142,10 @@ def test_groups_keep_their_meaning_in_every_pandas_shape():
         frame.assign(age=50).set_index("node"),
     ):
         assert read_memberships(source).to_pydict() == MEMBERS
+
+
+def test_pairs_and_edges_are_not_taken_for_groups(write):
+    with pytest.raises(InputError, match=r"dict\(pairs\)"):
+        read_memberships([("a", "x"), ("b", "x")])
+    with pytest.raises(InputError, match="lists edges"):
+        read_memberships(write("source,target\na,b\nb,c\n"))

@@ -14,7 +14,7 @@ from tightknit.readers.formats import file_listings, names_files
 from tightknit.readers.inputs import Input, input_files
 from tightknit.readers.layout import is_header
 from tightknit.readers.listing import Listing
-from tightknit.readers.naming import named_like
+from tightknit.readers.naming import named_like, usual_ends
 from tightknit.readers.objects import column_of, library_of, table_listing
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.pieces import cast_ids, common_type
@@ -70,6 +70,10 @@ def read_memberships(source: Any) -> pa.Table:
         if not all(map(_is_collection, groups)):
             raise InputError(
                 "Give groups as a table, as a dict from node to group, or as a list of sets of nodes."
+            )
+        if groups and all(isinstance(group, tuple | list) and len(group) == 2 for group in groups):
+            raise InputError(
+                "These pairs could be (node, group), or groups of two. Give dict(pairs), or a list of sets."
             )
         source = _spread(enumerate(groups, 1))
     return read_columns(source, _membership_columns, ("node", "group"))
@@ -151,6 +155,8 @@ def _membership_columns(listing: Listing) -> dict[str, int]:
         name: place for name in ("side", "strength") if (place := named_like(columns, name)) is not None
     }
     node, group = named_like(columns, *NODE_NAMES), named_like(columns, *_GROUP_NAMES)
+    if group is None and usual_ends(columns):
+        raise InputError(f"{listing.origin} lists edges. Give a table with the columns node and group.")
     index = [0] if listing.named and not columns[0] and len(columns) > 2 else []
     others = [place for place in range(len(columns)) if place not in (node, group, *extras.values(), *index)]
     if len(others) == (node is None) + (group is None):
