@@ -42,6 +42,16 @@ def test_ids_come_back_as_they_came():
     assert tk.predict(result, [((0, 0), (2, 2))], quiet=True)["target"].tolist() == [(2, 2)]
 
 
+def test_labels_come_with_the_ids(tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target\n1,2\n2,3\n")
+    (tmp_path / "nodes.csv").write_text("node,label\n1,Ann\n2,Bob\n3,Cy\n")
+    result = tk.fit(
+        tmp_path / "edges.csv", nodes=tmp_path / "nodes.csv", kind="undirected", model="epm", **QUICK
+    )
+    best = tk.recommend(result, quiet=True)
+    assert best[["source_label", "target_label"]].to_numpy().tolist() == [["Ann", "Cy"], ["Cy", "Ann"]]
+
+
 def test_an_unknown_node_is_named(fitted):
     with pytest.raises(tk.InputError, match=r"no target 'N3' \(pair 2\).*letter case"):
         tk.predict(fitted, [("n1", "n2"), ("n2", "N3")], quiet=True)

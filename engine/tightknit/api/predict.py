@@ -139,6 +139,9 @@ def _written(
 ) -> Predictions:
     ends = {end: graph.names_of(side).ids.take(to_arrow(numbers[side])) for side, end in enumerate(_ENDS)}
     table, unchanged = pa.table({**ends, **{name: to_arrow(values) for name, values in more.items()}}), False
+    for side, end in enumerate(_ENDS):
+        if (labels := graph.names_of(side).labels) is not None:
+            table = table.append_column(f"{end}_label", labels.take(to_arrow(numbers[side])))
     if options.out is not None:
         with stage("Writing the table"):
             unchanged = not write_table_file(table, options.out, options.replace)

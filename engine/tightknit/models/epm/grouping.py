@@ -1,4 +1,4 @@
-"""The overlapping groups that EPM reports: the consensus of one chain's draws."""
+"""The overlapping groups that EPM reports: the consensus of the best chain's draws."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -24,19 +24,17 @@ _LEAST_CONFIDENCE, _LEAST_COUNTS, _LEAST_SHARE = 0.5, 1.8, 0.4
 _LEAST_MEMBERS, _LEAST_STEADINESS, _LEAST_NATS_FROM_DEGREES = 3, 0.8, 0.3
 
 
-def consensus(draws: Sequence[OverlapDraw], reference: OverlapDraw, graph: Adjacency) -> Grouping:
-    """Each draw's groups count towards the group of `reference` that they are most like."""
+def consensus(
+    draws: Sequence[OverlapDraw], reference: OverlapDraw, others: Sequence[OverlapDraw], graph: Adjacency
+) -> Grouping:
+    """Each draw's groups count towards the group of `reference` that they are most like.
+
+    `draws` decide who is a member. The `others`, from other chains, also count in the confidence.
+    """
     width = len(reference.rates)
-    anchors, totals = _directions(reference.matrix(width)), np.zeros(graph.vertices)
-    summed = None
-    for draw in draws:
-        totals += draw.matrix(len(draw.rates)).sum(axis=1) / len(draws)
-        # The imaginary part counts the draws, so that one sparse sum gives both figures.
-        matched = _matched(draw, anchors).astype(np.complex64)
-        matched.data += 1j
-        summed = matched if summed is None else summed + matched
-    assert summed is not None
-    mean = summed.tocoo()
+    anchors = _directions(reference.matrix(width))
+    totals = np.mean([draw.matrix(len(draw.rates)).sum(axis=1) for draw in draws], axis=0, dtype=np.float64)
+    mean = _summed(draws, anchors).tocoo()
     vertices, groups, counts, confidence = (
         mean.row,
         mean.col,
@@ -49,7 +47,21 @@ def consensus(draws: Sequence[OverlapDraw], reference: OverlapDraw, graph: Adjac
     kept &= (steady & (members >= _LEAST_MEMBERS))[groups]
     vertices, groups, counts = vertices[kept], groups[kept], counts[kept].astype(np.float64)
     home = np.append(groups, -1)[strongest(vertices, counts, graph.vertices)]
-    return Grouping(groups, vertices, counts, confidence[kept], home, _notes(home, graph))
+    confidence = confidence[kept]
+    if others and len(vertices):
+        agreeing = _summed(others, anchors)[vertices, groups].imag
+        confidence = (confidence * len(draws) + agreeing) / (len(draws) + len(others))
+    return Grouping(groups, vertices, counts, confidence, home, _notes(home, graph))
+
+
+def _summed(draws: Sequence[OverlapDraw], anchors: "csr_array") -> "csr_array":
+    """The matched counts. The imaginary part counts the draws, so that one sparse sum gives both figures."""
+    summed = None
+    for draw in draws:
+        matched = _matched(draw, anchors).astype(np.complex64)
+        matched.data += 1j
+        summed = matched if summed is None else summed + matched
+    return summed
 
 
 def _directions(members: "csr_array") -> "csr_array":

@@ -79,7 +79,8 @@ class EPM(Sampler):
     def grouping(self, draws: Sequence[Sequence[Draw]]) -> Grouping:
         best = max(draws, key=lambda chain: sum(draw["fit"][0] for draw in chain))
         reference = max(best, key=lambda draw: draw["fit"][0])
-        return consensus([OverlapDraw.of(draw) for draw in best], OverlapDraw.of(reference), self.data.edges)
+        others = [OverlapDraw.of(draw) for chain in draws if chain is not best for draw in chain]
+        return consensus(list(map(OverlapDraw.of, best)), OverlapDraw.of(reference), others, self.data.edges)
 
     @classmethod
     def predictor(cls, draws: Sequence[Draw], edges: Adjacency) -> OverlapPredictor:
