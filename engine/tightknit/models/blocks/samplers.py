@@ -53,7 +53,7 @@ class BlockSampler(Sampler):
             # Chains settle on different fits, so several short ones predict better than one long one.
             return Effort(int(np.clip(1e7 / work, 100, 500)), 8 if work > 20_000 else 4, draws)
         sweeps = int(np.clip(6e7 / work, 60, 300))
-        return Effort(sweeps // 5 if warm else sweeps, 1, draws, burn_in_share=1 / 3)
+        return Effort(sweeps // 6, 1, draws, 0.2) if warm else Effort(sweeps, 1, draws, 1 / 3)
 
     def start(self, chain: Chain, groups: Ints | None) -> State:
         rng = generator(*chain)
