@@ -157,3 +157,12 @@ def test_an_export_never_replaces_the_input(tmp_path):
     with pytest.raises(tk.InputError, match="came from"):
         tk.mine(source, top=1, quiet=True).export(source, replace=True)
     assert source.read_bytes() == before
+
+
+@pytest.mark.parametrize("kind", ["directed", "bipartite"])
+def test_a_two_sided_gmt_gives_the_beliefs_of_its_result(kind, tmp_path):
+    links = [*product(range(8), range(5, 11)), *((node, node + 1) for node in range(300))]
+    found = tk.mine(links, kind=kind, top=1, quiet=True)
+    file = found.export(tmp_path / "sets.gmt")
+    ours, theirs = (tk.background(found, known=known, quiet=True) for known in (file, found))
+    assert ours.probabilities([0, 0], [9, 1]).tolist() == theirs.probabilities([0, 0], [9, 1]).tolist()
