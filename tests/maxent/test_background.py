@@ -167,3 +167,11 @@ def test_a_store_is_no_source_of_groups(tmp_path):
     tk.ingest(KARATE, tmp_path / "store", quiet=True)
     with pytest.raises(tk.InputError, match="holds no groups"):
         believe(known=tmp_path / "store")
+
+
+def test_known_groups_without_a_pair_are_refused():
+    accounts = {"node": [0, 1, 2], "group": [1, 1, 1], "side": ["row"] * 3}
+    with pytest.raises(tk.InputError, match="both rows and columns"):
+        believe(SHOPPING, kind="bipartite", known=accounts)
+    with pytest.raises(tk.InputError, match="two nodes"):
+        believe(known=pd.Series(range(5)))

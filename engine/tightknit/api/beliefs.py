@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from tightknit.api.memberships import Memberships, find_memberships
 from tightknit.api.options.beliefs import BeliefOptions
 from tightknit.arrays import Ints
+from tightknit.errors import InputError
 from tightknit.graph.adjacency import Adjacency
 from tightknit.graph.graph import GraphData
 from tightknit.maxent.absorb import absorb_groups
@@ -46,8 +47,23 @@ def read_beliefs(graph: GraphData, options: BeliefOptions) -> Beliefs:
         members = find_memberships(graph, options.known, "--known")
         keys = np.unique(members.group << 32 | members.vertex)
         known = np.split(keys.astype(np.int32), np.flatnonzero(np.diff(keys >> 32)) + 1) if len(keys) else []
-        notes += members.notes
+        notes += [*members.notes, *_without_cells(graph.adjacency, known)]
     return Beliefs(options.prior, blocks, known, notes)
+
+
+def _without_cells(adjacency: Adjacency, known: Sequence[Ints]) -> list[str]:
+    """A group in which no edge can lie tells nothing, although its user believes it excluded."""
+    if adjacency.two_sided:
+        idle = sum(not group[0] < adjacency.shape[0] <= group[-1] for group in known)
+        lack = "both rows and columns"
+    else:
+        idle, lack = sum(len(group) < 2 for group in known), "two nodes"
+    if idle and idle == len(known):
+        raise InputError(
+            f"No group in --known has {lack} of the graph, so none has edges to expect. Add the other "
+            "members, or give these groups as --blocks."
+        )
+    return [f"--known has {counted(idle, 'group')} without {lack}, which changes nothing."] if idle else []
 
 
 def build_background(beliefs: Beliefs, adjacency: Adjacency, runtime: Runtime) -> tuple[Fitted, Absorbed]:
