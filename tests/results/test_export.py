@@ -166,3 +166,10 @@ def test_a_two_sided_gmt_gives_the_beliefs_of_its_result(kind, tmp_path):
     file = found.export(tmp_path / "sets.gmt")
     ours, theirs = (tk.background(found, known=known, quiet=True) for known in (file, found))
     assert ours.probabilities([0, 0], [9, 1]).tolist() == theirs.probabilities([0, 0], [9, 1]).tolist()
+
+
+@pytest.mark.parametrize("extension", READERS)
+def test_a_bipartite_export_reads_back_as_bipartite(extension, tmp_path):
+    found = tk.mine(nx.davis_southern_women_graph(), top=1, quiet=True)
+    again = tk.read(found.export(tmp_path / f"graph{extension}"), quiet=True)
+    assert (again.kind, again.shape, again.edges) == ("bipartite", (18, 14), 89)

@@ -72,7 +72,8 @@ def network_of(graph: GraphData, members: pa.Table, members_only: bool) -> Netwo
     ]
     attributes = {"label": pa.concat_arrays(labels)}
     if adjacency.kind == "bipartite":
-        attributes["side"] = pa.array(graph.side_names).take(np.repeat([0, 1], adjacency.shape))
+        sides = pa.array(np.repeat([0, 1], adjacency.shape))
+        attributes |= {"side": pa.array(graph.side_names).take(sides), "bipartite": sides}
         if pc.any(pc.is_in(*by_side)).as_py():
             # One file has one set of ids, so where both sides use an id, it moves to an attribute.
             keys, attributes["node"] = joined(attributes["side"], ":", ids), ids
