@@ -70,3 +70,13 @@ def test_a_previous_result_of_another_sort_is_refused():
         tk.fit(graph_with("a"), previous=mined, quiet=True)
     with pytest.raises(tk.InputError, match="Pass --kind undirected"):
         tk.mine(graph_with("a").to_directed(), previous=mined, quiet=True)
+
+
+def test_sides_that_changed_places_are_refused():
+    users, items = [1, 1, 2, 2, 3], [1, 2, 1, 2, 3]
+    first = tk.mine({"user": users, "item": items}, kind="bipartite", top=1, quiet=True)
+    today = {"item": items, "user": users}
+    with pytest.raises(tk.InputError, match="other way round"):
+        tk.mine(today, kind="bipartite", previous=first, quiet=True)
+    again = tk.mine(today, kind="bipartite", source="user", target="item", top=1, previous=first, quiet=True)
+    assert list(again.changes["change"]) == ["same"]

@@ -1,8 +1,11 @@
 """Read the earlier result that `--previous` names."""
 
+from typing import Any
+
 from tightknit.api.result import Result
 from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
+from tightknit.readers.naming import reversed_ends
 from tightknit.storage.folder import open_folder
 from tightknit.storage.places import Address, is_address
 from tightknit.storage.tables import read_table
@@ -31,24 +34,31 @@ def read_previous(
 def _earlier(source: Result | Address, graph: GraphData, verb: str) -> Earlier:
     if isinstance(source, Result):
         record = source.record
-        _check("The previous result", record.verb, record.graph.adjacency.kind, verb, graph)
+        _check("The previous result", record.verb, record.graph.describe(), verb, graph)
         return Earlier(record.fingerprint, record.findings.tables, record.findings.summary)
     if not is_address(source):
         raise InputError(f"The previous result is a {type(source).__name__}. Give a result, or its folder.")
     # Not `read_record`: the earlier graph and posterior are large, and not needed.
     folder = open_folder(source)
-    _check(str(source), folder.holds, folder.manifest["graph"]["kind"], verb, graph)
+    _check(str(source), folder.holds, folder.manifest["graph"], verb, graph)
     tables = {
         name: read_table(folder, f"{name}.parquet") for name in TABLES if f"{name}.parquet" in folder.files
     }
     return Earlier(folder.fingerprint, tables, folder.manifest["summary"])
 
 
-def _check(name: str, holds: str, kind: str, verb: str, graph: GraphData) -> None:
+def _check(name: str, holds: str, described: dict[str, Any], verb: str, graph: GraphData) -> None:
+    kind = described["kind"]
     if holds != verb:
         raise InputError(f"{name} does not come from `{verb}`. Compare with an earlier result of `{verb}`.")
     if kind != graph.adjacency.kind:
         raise InputError(
             f"{name} is of a graph that is {kind}, and this one is {graph.adjacency.kind}. "
             f"Pass --kind {kind}, or leave the previous result out."
+        )
+    source, target = (described["reading"].get(end, "") for end in ("source", "target"))
+    if graph.adjacency.two_sided and reversed_ends(graph.reading, source, target):
+        raise InputError(
+            f"{name} has edges from '{source}' to '{target}', and this graph has them the other way round. "
+            f"Pass --source '{source}' --target '{target}'."
         )

@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from tightknit.errors import InputError
 
@@ -115,6 +116,12 @@ def two_things(first: str, second: str) -> bool:
         if any(set(_rests(a, starts)) & set(_rests(b, ends)) for a, b in ((one, other), (other, one))):
             return False
     return re.sub(r"\d+", "", one) != re.sub(r"\d+", "", other) and bool(one and other)
+
+
+def reversed_ends(reading: Mapping[str, Any], source: str, target: str) -> bool:
+    """Whether a graph was read with these two columns in each other's role."""
+    ours = [squash(reading.get(end, "")) for end in ("source", "target")]
+    return ours == [squash(target), squash(source)] and two_things(source, target)
 
 
 def is_thing(name: str) -> bool:
