@@ -149,3 +149,9 @@ def test_pairs_and_edges_are_not_taken_for_groups(write):
         read_memberships([("a", "x"), ("b", "x")])
     with pytest.raises(InputError, match="lists edges"):
         read_memberships(write("source,target\na,b\nb,c\n"))
+
+
+def test_pairs_follow_the_names_of_the_graphs_columns(write):
+    reading = read(write("user,item\n1,1\n2,1\n"), kind="bipartite").reading
+    asked = read_pairs(write("Item,User\n12,0\n", "pairs.csv"), reading)
+    assert asked.to_pydict() == {"source": [0], "target": [12]}

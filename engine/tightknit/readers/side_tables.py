@@ -14,7 +14,7 @@ from tightknit.readers.formats import file_listings, names_files
 from tightknit.readers.inputs import Input, input_files
 from tightknit.readers.layout import is_header
 from tightknit.readers.listing import Listing
-from tightknit.readers.naming import named_like, usual_ends
+from tightknit.readers.naming import named_like, squash, two_things, usual_ends
 from tightknit.readers.objects import column_of, library_of, table_listing
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.pieces import cast_ids, common_type
@@ -33,10 +33,17 @@ _SIDES = {"row": "rows?|sources?", "column": "col(umn)?s?|targets?", "node": "no
 Chooser = Callable[[Listing], dict[str, int]]
 
 
-def read_pairs(source: Any) -> pa.Table:
-    """The columns `source` and `target`, in the order given."""
+def read_pairs(source: Any, reading: Mapping[str, Any] | None = None) -> pa.Table:
+    """The columns `source` and `target`, in the order given.
+
+    `reading` is the graph's. Columns that are named as its end points were have those roles, in any order.
+    """
 
     def choose(listing: Listing) -> dict[str, int]:
+        names = [squash(name) for name in listing.columns]
+        ends = {end: squash((reading or {}).get(end, "")) for end in ("source", "target")}
+        if two_things(*ends.values()) and set(ends.values()) <= set(names):
+            return {end: names.index(name) for end, name in ends.items()}
         return dict(zip(("source", "target"), find_ends(listing, ReadOptions()), strict=True))
 
     return read_columns(source, choose, ("source", "target"))
