@@ -177,3 +177,11 @@ def test_a_graph_that_its_degrees_explain_has_no_groups(graph):
     result = tk.mine(graph, top=3, quiet=True)
     assert np.isfinite(result.groups["interestingness"]).all()
     assert not result.groups["significant"].any()
+
+
+def test_around_takes_a_label_where_no_id_matches():
+    graph = tk.read(nx.karate_club_graph(), nodes={16: "Ann", 33: "5"}, quiet=True)
+    for name, node in (("Ann", 16), ("5", 5)):
+        by_name, by_id = (tk.mine(graph, around=given, top=1, quiet=True) for given in (name, node))
+        assert by_name.members.equals(by_id.members)
+        assert node in set(by_name.members["node"])

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from upath import UPath
 
 from tightknit.api.analysis import analysing
@@ -16,6 +17,7 @@ from tightknit.arrays import Ints
 from tightknit.errors import InputError
 from tightknit.graph.difference import added_edges
 from tightknit.graph.graph import GraphData
+from tightknit.graph.names import as_text
 from tightknit.graph.store import reachable
 from tightknit.maxent.stored import from_arrays, to_arrays
 from tightknit.mining.climbing import Ground
@@ -116,13 +118,21 @@ def _findings(
 
 
 def _anchors(graph: GraphData, ids: list[str]) -> Ints:
-    """The vertices of these nodes, on whichever side they are."""
+    """The vertices of these nodes, on whichever side they are. A name that is no id may be a label."""
     vertices = np.array([graph.find(pa.array(ids), side) for side in range(len(graph.side_names))])
-    if (unknown := (vertices < 0).all(axis=0)).any():
-        raise InputError(
-            f"The graph has no node '{ids[unknown.argmax()]}'. Check --around; letter case counts."
-        )
-    return np.unique(vertices[vertices >= 0])
+    labelled = [_labelled(graph, ids[place]) for place in np.flatnonzero((vertices < 0).all(axis=0))]
+    return np.unique(np.concatenate([vertices[vertices >= 0], *labelled]))
+
+
+def _labelled(graph: GraphData, label: str) -> Ints:
+    found = [
+        graph.find(names.ids.filter(pc.equal(as_text(names.labels), label)), side)
+        for side in range(len(graph.side_names))
+        if (names := graph.names_of(side)).labels is not None
+    ]
+    if not any(map(len, found)):
+        raise InputError(f"The graph has no node '{label}'. Check --around; letter case counts.")
+    return np.concatenate(found)
 
 
 def _in_words(beliefs: Beliefs) -> str:
