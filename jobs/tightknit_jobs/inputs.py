@@ -13,8 +13,8 @@ from tightknit_jobs.plan import Plan
 _VERSION_MARKS = ("mtime", "created", "ino", "ETag", "etag", "LastModified", "generation")
 
 
-def check_present(plan: Plan) -> None:
-    for address in plan.addresses:
+def check_present(addresses: list[str]) -> None:
+    for address in addresses:
         if find_folder(address) is None:
             input_files([address])
 

@@ -43,9 +43,9 @@ _MISPLACED = {
     **dict.fromkeys(("cluster", "scratch"), "belongs at the top of the job"),
     **dict.fromkeys(("out", "previous", "ledger", "replace", "quiet"), "is set by the job; leave it out"),
 }
-TABLES = (".parquet", ".csv")
-NETWORKS = (".graphml", ".gexf")
-_EXPORTS = (".csv", ".parquet", *NETWORKS, ".gmt")
+_TABLES = (".parquet", ".csv")
+_NETWORKS = (".graphml", ".gexf")
+_EXPORTS = (".csv", ".parquet", *_NETWORKS, ".gmt")
 _CREDENTIALS = re.compile(r"://([^/]*:[^/]*@|.*\?.*=)")
 
 
@@ -74,6 +74,8 @@ class Plan:
     """Each after those that it uses."""
     cluster: str | None
     scratch: str | None
+    undated: list[str]
+    """The addresses that are the same on every date."""
 
     @cached_property
     def output(self) -> UPath:
@@ -91,6 +93,7 @@ class _Paths:
     def __init__(self, base: Path, day: datetime.date) -> None:
         self._base, self._day = base, day
         self.dated = False
+        self.undated: list[str] = []
 
     def fixed(self, name: str, given: str) -> str:
         if has_date(given):
@@ -106,7 +109,10 @@ class _Paths:
             raise InputError(f"'{name}' must be a path or a URL, in quotes.")
         filled = self.filled(given)
         base = glob.escape(str(self._base)) if glob.has_magic(filled) else str(self._base)
-        return self._absolute(name, filled, base)
+        address = self._absolute(name, filled, base)
+        if not has_date(given):
+            self.undated.append(address)
+        return address
 
     @staticmethod
     def _absolute(name: str, given: str, base: str) -> str:
@@ -146,7 +152,17 @@ def make_plan(job: Job, base: Path, date: datetime.date | None = None) -> Plan:
         cluster = paths.fixed("cluster", cluster)
     scratch = paths.fixed("scratch", job.scratch) if job.scratch else None
     output = paths.fixed("output", job.output)
-    return Plan(job, output, str(day) if paths.dated else None, sources, reading, steps, cluster, scratch)
+    return Plan(
+        job,
+        output,
+        str(day) if paths.dated else None,
+        sources,
+        reading,
+        steps,
+        cluster,
+        scratch,
+        paths.undated,
+    )
 
 
 def _step(job: Job, verb: str, paths: _Paths) -> Step:
@@ -165,6 +181,9 @@ def _step(job: Job, verb: str, paths: _Paths) -> Step:
         if verb != "export":
             table = {"seed": job.seed, **table}
         table = _validated(_OPTIONS[verb], table)
+        for name in table if verb == "export" else ():
+            if not any(name in export_options(file, table) for file in outputs):
+                raise InputError(f"'{name}' suits none of the files' formats. Leave it out.")
         named |= {name: table.pop(name) for name in _sources(_OPTIONS[verb], table)}
         uses = {name: given for name, given in named.items() if given in GROUPINGS}
         for name, used in uses.items():
@@ -174,6 +193,12 @@ def _step(job: Job, verb: str, paths: _Paths) -> Step:
                 raise InputError(f"'{name}' cannot be the result of [{used}].")
         inputs = {name: paths.input(name, given) for name, given in named.items() if name not in uses}
         return Step(verb, table, inputs, uses, outputs)
+
+
+def export_options(file: str, options: Table) -> Table:
+    """Of several files, each takes the options that suit its format."""
+    formats = {"table": _TABLES, "members_only": _NETWORKS}
+    return {name: value for name, value in options.items() if file.lower().endswith(formats.get(name, ""))}
 
 
 def _validated(options: type[Options], table: Table) -> Table:
@@ -190,7 +215,7 @@ def _default_result(job: Job, verb: str) -> str:
 
 
 def _file_names(verb: str, given: Any) -> tuple[str, ...]:
-    extensions = _EXPORTS if verb == "export" else TABLES
+    extensions = _EXPORTS if verb == "export" else _TABLES
     names = given if verb == "export" and isinstance(given, list) else [given or f"{verb}{extensions[0]}"]
     for name in names:
         plain = isinstance(name, str) and re.fullmatch(r"\w[\w .-]{0,99}", name)

@@ -33,15 +33,19 @@ if TYPE_CHECKING:
     from tightknit.api.graph import Graph
 
 
+def check_plan(plan: Plan, present: list[str]) -> None:
+    """Find all that is wrong before anything is written. The inputs in `present` must be there."""
+    check_apart(plan.output, plan.addresses)
+    read_history(plan.output, plan.job.name)
+    if plan.cluster and names_profile(plan.cluster):
+        read_profile(plan.cluster)
+    inputs.check_present(present)
+
+
 def run_plan(plan: Plan, accept_loss: bool = False, quiet: bool = False) -> dict[str, Any]:
     """Bring the job's output up to date, and return what `--json` prints."""
     output = plan.output
-    # Find all that is wrong before anything is written.
-    check_apart(output, plan.addresses)
-    read_history(output, plan.job.name)
-    if plan.cluster and names_profile(plan.cluster):
-        read_profile(plan.cluster)
-    inputs.check_present(plan)
+    check_plan(plan, plan.addresses)
     with nullcontext() if quiet else listening(display), exclusively(output / WORK) as check:
         history = read_history(output, plan.job.name)
         forget_deleted(output, history)
@@ -98,7 +102,7 @@ class _Attempt:
             edges=graph.edges,
             stamp=stamp,
             keys=keys,
-            outputs={step.verb: list(step.outputs) for step in plan.steps},
+            outputs=steps.written(),
         )
         history.kind = graph.kind
         self._commit(run)

@@ -14,10 +14,10 @@ from tightknit.runtime.opening import THIS_MACHINE, chosen_cluster
 from tightknit.runtime.progress import note, stage
 from tightknit.storage.folder import open_folder, seal
 from tightknit.storage.output import writing
-from tightknit.storage.places import link_or_copy, remove
-from tightknit.tracking.ledger import TABLES as LEDGER_TABLES
+from tightknit.storage.places import Address, link_or_copy, remove
+from tightknit.tracking.ledger import TABLES
 from tightknit_jobs.history import LEDGERS, RUNS, WORK, History, Run
-from tightknit_jobs.plan import ANALYSES, GROUPINGS, NETWORKS, TABLES, Plan, Step
+from tightknit_jobs.plan import ANALYSES, GROUPINGS, Plan, Step, export_options
 
 _GRAPH = "graph.zarr"
 
@@ -59,14 +59,14 @@ class Steps:
         result = open_folder(self.folder / verb)
         ledger = self.plan.output / LEDGERS / self.folder.name / verb
         remove(ledger)
-        for name in result.files.keys() & {f"{table}.parquet" for table in LEDGER_TABLES}:
+        for name in result.files.keys() & {f"{table}.parquet" for table in TABLES}:
             link_or_copy(result.path / name, ledger / name)
         seal(ledger, verb, result.fingerprint, {key: result.manifest[key] for key in ("graph", "summary")})
         return ledger
 
     def _link(self, step: Step, earlier: UPath) -> None:
         if step.verb not in ANALYSES:
-            for name in step.outputs:
+            for name in _present(step, earlier):
                 link_or_copy(earlier / name, self.folder / name)
             return
         result = open_folder(earlier / step.verb)
@@ -81,14 +81,7 @@ class Steps:
         }
         # An interrupted attempt may have had other input. One with the same is resumed.
         if step.verb == "export":
-            for name in step.outputs:
-                # Of several files, each takes the options that suit its format.
-                suits = {
-                    "table": name.lower().endswith(TABLES),
-                    "members_only": name.lower().endswith(NETWORKS),
-                }
-                suited = {option: value for option, value in step.options.items() if suits.get(option, True)}
-                tk.export(named["result"], self.folder / name, **suited, replace=True)
+            self._export(step, named["result"])
             return
         arguments = (
             [graph] if step.verb in ANALYSES else [named.pop(n) for n in ("result", "pairs") if n in named]
@@ -97,6 +90,23 @@ class Steps:
         if step.verb in GROUPINGS:
             options |= self._earlier(step)
         getattr(tk, step.verb)(*arguments, out=self.folder / step.outputs[0], **options)
+
+    def _export(self, step: Step, result: Address) -> None:
+        for name in step.outputs:
+            suited = export_options(name, step.options)
+            if (
+                suited.get("table", "").lower() == "changes"
+                and "changes.parquet" not in open_folder(result).files
+            ):
+                note(f"{name} is left out: there is no earlier run to compare with.")
+                remove(self.folder / name)
+            else:
+                tk.export(result, self.folder / name, **suited, replace=True)
+
+    def written(self) -> dict[str, list[str]]:
+        """The outputs of each step that has any."""
+        found = {step.verb: _present(step, self.folder) for step in self.plan.steps}
+        return {verb: names for verb, names in found.items() if names}
 
     def _earlier(self, step: Step) -> dict[str, UPath]:
         output, date = self.plan.output, self.plan.date
@@ -124,3 +134,7 @@ class Steps:
         remove(scratch)
         client = self.stack.enter_context(connected(cluster, plan.job.workers))
         return {"cluster": client, "scratch": plan.scratch or scratch}
+
+
+def _present(step: Step, folder: UPath) -> list[str]:
+    return [name for name in step.outputs if (folder / name).exists()]

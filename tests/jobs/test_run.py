@@ -174,3 +174,10 @@ def test_an_output_of_someone_else_is_left_alone(tmp_path):
     with pytest.raises(InputError, match="new or empty folder"):
         run(tmp_path, job())
     assert ring_ids(first)
+
+
+def test_changes_are_exported_from_the_second_run_on(tmp_path):
+    given = {**DATED, "export": {"table": "changes"}}
+    assert list(day(tmp_path, 1, "ab", given)["results"]) == ["mine"]
+    assert run(tmp_path, given, 1)["status"] == "unchanged"
+    assert "dissolved" in Path(day(tmp_path, 2, "ac", given)["results"]["export"]).read_text()

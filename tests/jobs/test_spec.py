@@ -37,6 +37,7 @@ CONFIGS = Path(__file__).parents[2] / "configs"
         ({"fit": {}, "predict": {}}, "Add `pairs`"),
         ({"fit": {}, "predict": {"pairs": "absent.csv"}}, "absent.csv"),
         ({"export": {"file": "../up.csv"}}, "without a folder"),
+        ({"export": {"file": "a.gexf", "table": "groups"}}, "suits none"),
         ({"export": {"file": "groups.pdf"}}, ".graphml"),
         ({"export": {"file": ["a.csv", "A.csv"]}}, "twice"),
         ({"output": "out-{date}"}, "cannot hold a date"),
@@ -122,3 +123,11 @@ def test_the_examples_run_as_they_are(tmp_path):
     segments = run_example("segments.toml")
     assert len(Path(segments["results"]["recommend"]).read_text().splitlines()) == 1 + 60 * 5
     assert run_example("segments.toml")["status"] == "unchanged"
+
+
+def test_check_wants_all_inputs_but_todays(tmp_path):
+    file = tmp_path / "job.toml"
+    file.write_text('name = "a"\noutput = "out"\n[graph]\ninput = "{date}.csv"\n[mine]\nknown = "known.csv"')
+    assert "known.csv" in CliRunner().invoke(commands, ["run", str(file), "--check"]).stderr
+    (tmp_path / "known.csv").touch()
+    assert CliRunner().invoke(commands, ["run", str(file), "--check"]).stdout == "a: valid\n"

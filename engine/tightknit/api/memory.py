@@ -59,7 +59,7 @@ def _state(verb: str, settings: Mapping[str, Any], graph: GraphData) -> int:
         return 110 * adjacency.vertices + 12 * adjacency.edges
     if verb == "fit":
         return _SAMPLER + _model(settings["model"], settings, graph)
-    folds = 40 * min(adjacency.cells, 2_500_000) + 60 * adjacency.edges
+    folds = 40 * min(adjacency.cells, 2_500_000) + 110 * adjacency.edges
     return folds + max(_model(model, settings, graph) for model in settings["model"])
 
 

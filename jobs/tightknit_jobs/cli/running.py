@@ -12,7 +12,7 @@ from tightknit_jobs.cli.options import declared, given
 from tightknit_jobs.cli.printing import print_json, print_line
 from tightknit_jobs.dates import parse_date
 from tightknit_jobs.plan import make_plan
-from tightknit_jobs.run import run_plan
+from tightknit_jobs.run import check_plan, run_plan
 from tightknit_jobs.spec import Job, read_job
 
 job_argument = click.argument("file", metavar="JOB.toml", type=click.Path(path_type=Path))
@@ -39,6 +39,9 @@ def run(file: Path, date: str | None, accept_loss: bool, check: bool, as_json: b
         chosen["scratch"] = str(place(chosen["scratch"]))
     job = Job.parse({**dict(read_job(file)), **chosen})
     plan = make_plan(job, file.absolute().parent, parse_date(date) if date else None)
+    if check:
+        # Today's input may be yet to come.
+        check_plan(plan, plan.addresses if date else plan.undated)
     outcome = {"status": "valid", "job": job.name} if check else run_plan(plan, accept_loss, quiet)
     if as_json:
         print_json(outcome)
