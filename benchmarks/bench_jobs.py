@@ -92,12 +92,14 @@ def slow_kills(scratch, kills=50):
 
     options = ("--profile", data / "two.toml", "--retries", kills, "--retry-pause", 0)
     with Service(scratch / "state", data, *options) as service:
+        compiling = service.ended(submit_next())
         # Pauses as long as a whole job let the kills fall on every stage, the commit included.
         started = time.perf_counter()
-        first = service.ended(submit_next())
+        timed = service.ended(submit_next())
         longest_pause = time.perf_counter() - started
         ended = [
-            first,
+            compiling,
+            timed,
             *map(service.ended, kill_at_random(service, submit_next, kills, longest_pause, check_latest)),
         ]
     for day, status in zip(days, ended, strict=True):

@@ -103,10 +103,12 @@ def kill_at_random(service, submit_next, kills, longest_pause, after_each, seed=
     rng, jobs = random.Random(seed), [submit_next()]
     for count in range(kills):
         while True:
-            time.sleep(rng.uniform(0, longest_pause))
-            if service.status(jobs[-1])["finished"]:
-                jobs.append(submit_next())
-            elif service.kill(("worker", "job", "service")[count % 3]):
+            until = time.monotonic() + rng.uniform(0, longest_pause)
+            while time.monotonic() < until:
+                if service.status(jobs[-1])["finished"]:
+                    jobs.append(submit_next())
+                time.sleep(0.1)
+            if service.kill(("worker", "job", "service")[count % 3]):
                 break
         after_each()
     return jobs
