@@ -154,3 +154,10 @@ def test_the_verdict_tells_drift_from_disagreement(shift, level, converged, word
     assert judged["converged"] is converged
     assert words in judged["verdict"]
     assert "too few" in judge({"log_likelihood": trace}, 195)["verdict"]
+
+
+def test_missing_pairs_are_matched_by_the_names_of_their_columns(tmp_path):
+    two_blocks("directed")[0].set_axis(["user", "item"], axis=1).to_csv(tmp_path / "edges.csv", index=False)
+    (tmp_path / "pairs.csv").write_text("item,user\n25,1\n")
+    result = tk.fit(tmp_path / "edges.csv", kind="bipartite", missing=tmp_path / "pairs.csv", **QUICK)
+    assert result.record.graph.missing.tolist() == [[1, 30 + 25]]

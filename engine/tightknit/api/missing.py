@@ -20,7 +20,7 @@ def with_missing(graph: GraphData, source: Any) -> GraphData:
         return graph
     from tightknit.readers.side_tables import read_pairs
 
-    pairs, adjacency = read_pairs(source), graph.adjacency
+    pairs, adjacency = read_pairs(source, graph.reading), graph.adjacency
     ends = [pairs[name].combine_chunks() for name in ("source", "target")]
     asked = [ends[:1], ends[1:]] if len(graph.names) == 2 else [ends]
     names, moved = zip(*map(_extended, graph.names, asked), strict=True)
