@@ -155,3 +155,7 @@ def test_pairs_follow_the_names_of_the_graphs_columns(write):
     reading = read(write("user,item\n1,1\n2,1\n"), kind="bipartite").reading
     asked = read_pairs(write("Item,User\n12,0\n", "pairs.csv"), reading)
     assert asked.to_pydict() == {"source": [0], "target": [12]}
+
+
+def test_one_pair_is_a_group_of_two():
+    assert read_memberships([["a", "b"]]).to_pydict() == {"node": ["a", "b"], "group": [1, 1]}

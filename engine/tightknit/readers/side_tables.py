@@ -78,7 +78,7 @@ def read_memberships(source: Any) -> pa.Table:
             raise InputError(
                 "Give groups as a table, as a dict from node to group, or as a list of sets of nodes."
             )
-        if groups and all(isinstance(group, tuple | list) and len(group) == 2 for group in groups):
+        if len(groups) > 1 and all(isinstance(group, tuple | list) and len(group) == 2 for group in groups):
             raise InputError(
                 "These pairs could be (node, group), or groups of two. Give dict(pairs), or a list of sets."
             )
