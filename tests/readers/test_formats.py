@@ -243,3 +243,12 @@ def test_public_files(shared, folder):
             except InputError:
                 found = "error", "", ""
             assert tuple(map(str, found)) == (row["kind"], row["nodes"], row["edges"]), row["file"]
+
+
+def test_a_card_number_that_a_workbook_holds_as_a_number_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["card", "device"], [4111111111111111, "d1"], [4111111111111112, "d2"]):
+        book.active.append(row)
+    book.save(tmp_path / "cards.xlsx")
+    with pytest.raises(InputError, match="rounded"):
+        read(tmp_path / "cards.xlsx")

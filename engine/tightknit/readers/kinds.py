@@ -17,7 +17,7 @@ _CURE = (
     "Pass --kind bipartite if they are two kinds of node, and otherwise --kind undirected or --kind directed."
 )
 
-_ROUNDED = r"^[1-9]([.,][0-9]+)?E\+(1[1-9]|[2-9][0-9])$"
+_ROUNDED = r"^[1-9](E|[.,][0-9]+[Ee])\+(1[1-9]|[2-9][0-9])$"
 _FILLED = 0.75
 _LEAST_GAP = 5
 _LOOPS_BY_CHANCE = 7
@@ -91,7 +91,7 @@ def check_rounding(census: Census, origin: str) -> None:
     """Refuse ids such as 4.11111E+15, which is how a spreadsheet saves a card or phone number."""
     if census.typed or census.ids is None or not is_text(census.ids.type):
         return
-    suspects = census.ids.filter(pc.match_substring(census.ids, "E+"))
+    suspects = census.ids.filter(pc.match_substring(census.ids, "+"))
     if (rounded := matches(suspects, _ROUNDED)).any():
         raise InputError(
             f"{origin} has the id {suspects[int(rounded.argmax())]}: a spreadsheet rounded a long number, so "
