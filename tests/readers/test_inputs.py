@@ -148,3 +148,9 @@ def test_inputs_stores_and_results_on_s3(bucket):
     tk.ingest("s3://graphs/text", "s3://graphs/store", quiet=True)
     tk.mine("s3://graphs/store", out="s3://graphs/result", top=1, quiet=True)
     assert sorted(tk.load("s3://graphs/result").members["node"]) == list(range(8))
+
+
+def test_what_windows_leaves_in_a_folder_is_no_part(write):
+    write(b"\xd0\xcf\x11\xe0", "parts/Thumbs.db")
+    write("[.ShellClassInfo]\n", "parts/desktop.ini")
+    assert tk.read(write("source,target\na,b\nb,c\n", "parts/a.csv").parent, quiet=True).edges == 2

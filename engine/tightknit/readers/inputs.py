@@ -23,7 +23,9 @@ STANDARD_INPUT = "-"
 
 _PACKED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zip)$", re.IGNORECASE)
 # What Spark, Hadoop and people leave beside the parts.
-_NOT_A_PART = re.compile(r"(^|/)([._]|~\$|(readme|licen[sc]e)[^/]*$|meta\.[^/]*$)", re.IGNORECASE)
+_NOT_A_PART = re.compile(
+    r"(^|/)([._]|~\$|(readme|licen[sc]e)[^/]*$|(thumbs\.db|desktop\.ini)$|meta\.[^/]*$)", re.IGNORECASE
+)
 
 
 def input_files(inputs: Address | Iterable[Address]) -> list[UPath]:
