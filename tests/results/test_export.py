@@ -173,3 +173,8 @@ def test_a_bipartite_export_reads_back_as_bipartite(extension, tmp_path):
     found = tk.mine(nx.davis_southern_women_graph(), top=1, quiet=True)
     again = tk.read(found.export(tmp_path / f"graph{extension}"), quiet=True)
     assert (again.kind, again.shape, again.edges) == ("bipartite", (18, 14), 89)
+
+
+def test_a_table_that_is_not_there_names_those_that_are(result):
+    with pytest.raises(tk.InputError, match="groups, members"):
+        result.table("blocks")

@@ -53,9 +53,7 @@ def export(result: Result | Address, file: Address, /, **options: Any) -> UPath:
 
 
 def _table(record: Record, name: str | None) -> pa.Table:
-    tables = record.findings.tables
     name = name.lower() if name else "scores" if record.verb == "evaluate" else "members"
-    if name not in tables:
-        raise InputError(f"This result has no table '{name}'. Pass one of {', '.join(sorted(tables))}.")
+    table = record.findings.table(name)
     # `number` is a place in the store, which means nothing outside the result's folder.
-    return tables[name].select([column for column in tables[name].column_names if column != "number"])
+    return table.select([column for column in table.column_names if column != "number"])

@@ -69,7 +69,7 @@ class Result:
 
     def table(self, name: str) -> "pd.DataFrame":
         """The table that is NAME.parquet in the result's folder."""
-        return self.record.findings.tables[name].to_pandas().copy()
+        return self.record.findings.table(name).to_pandas().copy()
 
     def save(self, out: Address, replace: bool = False) -> UPath:
         """Write the result's folder, and return its path."""

@@ -30,6 +30,13 @@ class Findings:
     summary: Mapping[str, Any]
     """JSON for the manifest, `--json` and the report. "notes" is a list of sentences for the user."""
 
+    def table(self, name: str) -> pa.Table:
+        if name not in self.tables:
+            raise InputError(
+                f"This result has no table '{name}'. Pass one of {', '.join(sorted(self.tables))}."
+            )
+        return self.tables[name]
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
