@@ -52,6 +52,14 @@ def test_labels_come_with_the_ids(tmp_path):
     assert best[["source_label", "target_label"]].to_numpy().tolist() == [["Ann", "Cy"], ["Cy", "Ann"]]
 
 
+def test_pairs_may_use_the_graphs_own_column_names_in_any_order(tmp_path):
+    (tmp_path / "edges.csv").write_text("user,item\n1,2\n2,3\n3,1\n")
+    (tmp_path / "pairs.csv").write_text("item,user\n2,1\n")
+    result = tk.fit(tmp_path / "edges.csv", kind="bipartite", model="epm", **QUICK)
+    found = tk.predict(result, tmp_path / "pairs.csv", quiet=True)
+    assert found[["source", "target"]].astype(str).to_numpy().tolist() == [["1", "2"]]
+
+
 def test_an_unknown_node_is_named(fitted):
     with pytest.raises(tk.InputError, match=r"no target 'N3' \(pair 2\).*letter case"):
         tk.predict(fitted, [("n1", "n2"), ("n2", "N3")], quiet=True)

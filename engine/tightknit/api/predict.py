@@ -91,7 +91,7 @@ def predicted(result: Any, pairs: Any, options: Mapping[str, Any]) -> Prediction
     graph, predictor = _opened(result, chosen, pairs)
     with open_session(chosen) as session:
         with stage("Reading the pairs"):
-            asked = read_pairs(pairs)
+            asked = read_pairs(pairs, graph.reading)
         sources, targets = (_numbers(graph, asked, side) for side in range(len(_ENDS)))
         found = pair_probabilities(predictor, graph.adjacency, sources, targets, session.runtime)
         return _written(graph, (sources, targets), {"probability": found}, chosen)
