@@ -33,7 +33,7 @@ def consensus(
     """
     width = len(reference.rates)
     anchors = _directions(reference.matrix(width))
-    totals = np.mean([draw.matrix(len(draw.rates)).sum(axis=1) for draw in draws], axis=0, dtype=np.float64)
+    totals = np.stack([draw.matrix(len(draw.rates)).sum(axis=1) for draw in draws]).mean(0, np.float64)
     mean = _summed(draws, anchors).tocoo()
     vertices, groups, counts, confidence = (
         mean.row,
