@@ -159,3 +159,18 @@ def test_pairs_follow_the_names_of_the_graphs_columns(write):
 
 def test_one_pair_is_a_group_of_two():
     assert read_memberships([["a", "b"]]).to_pydict() == {"node": ["a", "b"], "group": [1, 1]}
+
+
+def test_each_table_comes_from_its_own_sheet(tmp_path):
+    sheets = {
+        "Edges": {"source": ["a", "b"], "target": ["b", "c"]},
+        "Nodes": {"id": ["a", "b"], "name": ["Ann", "Bob"]},
+        "Groups": MEMBERS,
+        "Pairs": {"source": ["a"], "target": ["c"]},
+    }
+    with pd.ExcelWriter(book := tmp_path / "network.xlsx") as writer:
+        for name, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(writer, sheet_name=name, index=False)
+    assert read(book, nodes=book).names[0].labels.to_pylist() == ["Ann", "Bob", None]
+    assert read_memberships(book).to_pydict() == MEMBERS
+    assert read_pairs(book).to_pydict() == sheets["Pairs"]

@@ -23,6 +23,10 @@ _IDS = "node(id)?|vertex(id)?", "id", ".*id"
 _LABELS = "label", "(display|preferred)name", "name|title|(gene)?symbol", ".*(name|title|symbol)"
 
 
+class _NodeOptions(ReadOptions):
+    usual_sheets = ("nodes", "nodes?list", "vertices", "labels")
+
+
 def with_node_table(graph: GraphData, options: ReadOptions) -> GraphData:
     source = options.nodes
     if isinstance(source, Mapping) and not {"node", "id"} & source.keys():
@@ -34,7 +38,7 @@ def with_node_table(graph: GraphData, options: ReadOptions) -> GraphData:
     sides = [squash(graph.reading.get(end, "")) for end in ("source", "target")]
     id_names: list[str] = []
     table = read_columns(
-        source, partial(_choose, options, sides, id_names), ("node",), ReadOptions(encoding=options.encoding)
+        source, partial(_choose, options, sides, id_names), ("node",), _NodeOptions(encoding=options.encoding)
     )
     table = table.filter(to_arrow(~is_blank(as_text(table["label"].combine_chunks()))))
     listed = tuple(_for_side(graph, table, side, sides, id_names[0]) for side in range(len(graph.names)))

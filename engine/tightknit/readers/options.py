@@ -1,6 +1,6 @@
 """How to read a graph."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -13,6 +13,8 @@ Format = Literal["text", "parquet", "xlsx", "mtx", "npz", "graphml", "gml", "gex
 
 
 class ReadOptions(Options):
+    usual_sheets: ClassVar[tuple[str, ...]] = ("edges", "edge", "edges?list", "links")
+
     kind: Literal["undirected", "directed", "bipartite"] | None = None
     """The kind of graph. Default: what the format declares, and otherwise undirected."""
     source: Column | None = None

@@ -33,6 +33,14 @@ _SIDES = {"row": "rows?|sources?", "column": "col(umn)?s?|targets?", "node": "no
 Chooser = Callable[[Listing], dict[str, int]]
 
 
+class _PairOptions(ReadOptions):
+    usual_sheets = ("pairs", "missing")
+
+
+class _GroupOptions(ReadOptions):
+    usual_sheets = ("groups", "known", "blocks", "nodes")
+
+
 def read_pairs(source: Any, reading: Mapping[str, Any] | None = None) -> pa.Table:
     """The columns `source` and `target`, in the order given.
 
@@ -46,7 +54,7 @@ def read_pairs(source: Any, reading: Mapping[str, Any] | None = None) -> pa.Tabl
             return {end: names.index(name) for end, name in ends.items()}
         return dict(zip(("source", "target"), find_ends(listing, ReadOptions()), strict=True))
 
-    return read_columns(source, choose, ("source", "target"))
+    return read_columns(source, choose, ("source", "target"), _PairOptions())
 
 
 def read_memberships(source: Any) -> pa.Table:
@@ -83,7 +91,7 @@ def read_memberships(source: Any) -> pa.Table:
                 "These pairs could be (node, group), or groups of two. Give dict(pairs), or a list of sets."
             )
         source = _spread(enumerate(groups, 1))
-    return read_columns(source, _membership_columns, ("node", "group"))
+    return read_columns(source, _membership_columns, ("node", "group"), _GroupOptions())
 
 
 def read_columns(

@@ -29,7 +29,7 @@ def read_workbook(stream: Stream, options: ReadOptions) -> Listing:
         _check_size(content, stream.name)
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
-        name = _sheet_name(book, stream.name, options.sheet)
+        name = _sheet_name(book, stream.name, options)
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         rows, above = sheet.to_python(), (sheet.start or (0, 0))[0]
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
@@ -62,11 +62,12 @@ def _as_text(cell: Any) -> str:
     return str(cell).replace("\r", "\n")
 
 
-def _sheet_name(book: Any, origin: str, asked: str | None) -> str:
+def _sheet_name(book: Any, origin: str, options: ReadOptions) -> str:
+    asked = options.sheet
     names: list[str] = book.sheet_names
     if asked is not None:
         fitting = [name for name in names if name.casefold() == asked.casefold()]
-    elif (place := named_like(names, "edges?(list)?|links")) is not None:
+    elif (place := named_like(names, *options.usual_sheets)) is not None:
         fitting = [names[place]]
     else:
         fitting = (
@@ -76,7 +77,10 @@ def _sheet_name(book: Any, origin: str, asked: str | None) -> str:
             or names[:1]
         )
     if len(fitting) != 1:
-        raise InputError(f"{origin} has the sheets {', '.join(names[:20])}. Name one of them with --sheet.")
+        raise InputError(
+            f"{origin} has the sheets {', '.join(names[:20])}. "
+            f"Call the right one '{options.usual_sheets[0]}'. The graph's can also be picked with --sheet."
+        )
     return fitting[0]
 
 
