@@ -185,3 +185,9 @@ def test_around_takes_a_label_where_no_id_matches():
         by_name, by_id = (tk.mine(graph, around=given, top=1, quiet=True) for given in (name, node))
         assert by_name.members.equals(by_id.members)
         assert node in set(by_name.members["node"])
+
+
+def test_a_group_that_becomes_known_has_not_dissolved():
+    first = tk.demo(quiet=True)
+    changes = tk.demo(known=first, previous=first, quiet=True).changes
+    assert list(changes["change"]) == ["outranked"] * len(first.groups)

@@ -102,12 +102,9 @@ def _findings(
         miner.mine(anchors, options.time_limit if options.exact else None)
     else:
         earlier = record_in(options.previous, "mine")
-        beyond_cap = earlier.findings.tables["groups"]["group"].to_pylist()[
-            earlier.options["top"] or DEFAULT_CAP :
-        ]
-        holding = follow(
-            miner, previous.groups, beyond_cap, reachable(added_edges(graph, earlier.graph), runtime)
-        )
+        ranking, cap = earlier.findings.tables["groups"], earlier.options["top"] or DEFAULT_CAP
+        added = reachable(added_edges(graph, earlier.graph), runtime)
+        holding = follow(miner, previous.groups, ranking, cap, added)
     tables = {
         "groups": groups_table(graph, miner.found, options.exact),
         "members": mined_members(graph, miner.found),

@@ -12,6 +12,7 @@ from tightknit.graph.adjacency import Adjacency
 from tightknit.graph.names import Names
 from tightknit.storage.fingerprint import fingerprint
 from tightknit.storage.folder import Folder
+from tightknit.wording import some_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,11 @@ class GraphData:
         for each in range(len(self.side_names)):
             text[side == each] = self.names_of(each).shown(number[side == each])
         return list(text)
+
+    def preview(self, vertices: Ints, count: int) -> str:
+        """The first few by name. Where there are two sides, as "rows → columns"."""
+        sides = [vertices[self.locate(vertices)[0] == side] for side in range(len(self.side_names))]
+        return " → ".join(some_of(self.shown(side[: count // len(sides)]), len(side)) for side in sides)
 
     @cached_property
     def fingerprint(self) -> str:

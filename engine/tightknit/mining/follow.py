@@ -5,10 +5,11 @@ old groups cannot hide a small new one, today or on any later day.
 """
 
 import heapq
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
@@ -21,13 +22,23 @@ from tightknit.runtime.progress import stage
 
 _LEAST_JACCARD = 0.25
 _MOSTLY = 0.5
+_INTACT = 0.9
 
 
 def follow(
-    miner: Miner, earlier: Mapping[int, Ints], beyond_cap: Collection[int], added: Adjacency
+    miner: Miner, earlier: Mapping[int, Ints], ranking: pa.Table, cap: int, added: Adjacency
 ) -> set[int]:
-    """Fill `miner.found`, and return the earlier groups that are still significant."""
-    holding = {group for group, vertices in earlier.items() if miner.examine(vertices).score.significant}
+    """Fill `miner.found`, and return the earlier groups that still hold.
+
+    `ranking` is the earlier table of groups, and `cap` the earlier run's.
+    """
+    edges = dict(zip(ranking["group"].to_pylist(), ranking["edges"].to_pylist(), strict=True))
+    beyond_cap = list(edges)[cap:]
+    today = {group: miner.examine(vertices).score for group, vertices in earlier.items()}
+    # New beliefs can explain a group away, but one that has kept its edges has not dissolved.
+    holding = {
+        group for group, now in today.items() if now.significant or now.edges >= _INTACT * edges[group]
+    }
     tracked = _absorb_tracked(miner, earlier)
     scores = sorted((found.score.interestingness for found in tracked.values()), reverse=True)
     bar = scores[miner.cap - 1] if len(scores) >= miner.cap else 0.0

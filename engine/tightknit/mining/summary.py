@@ -7,7 +7,6 @@ from tightknit.graph.graph import GraphData
 from tightknit.mining.miner import Miner
 from tightknit.mining.score import chances_of_membership
 from tightknit.mining.tables import figures
-from tightknit.wording import some_of
 
 _NAMED = 8
 
@@ -35,7 +34,7 @@ def _remarks(graph: GraphData, miner: Miner) -> Iterator[str]:
     if miner.capped:
         yield f"There are more significant groups than the cap of {miner.cap}. Pass --top for more."
     if best := miner.best_candidate:
-        names = some_of(graph.shown(best.vertices[:_NAMED]), len(best.vertices))
+        names = graph.preview(best.vertices, _NAMED)
         yield (
             f"No group is significant. The best candidate is {names}, with {best.score.edges:,} edges where "
             f"{best.score.expected_edges:.3g} are expected. Pass --top to list such groups."

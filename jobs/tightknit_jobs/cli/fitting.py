@@ -8,7 +8,7 @@ import tightknit as tk
 from tightknit.api.options.fitting import FitOptions
 from tightknit.wording import counted, some_of
 from tightknit_jobs.cli.options import declared, given
-from tightknit_jobs.cli.printing import print_json, print_line, print_table
+from tightknit_jobs.cli.printing import print_json, print_line, print_table, print_whereabouts
 
 if TYPE_CHECKING:
     from tightknit.api.fit import FitResult
@@ -45,6 +45,4 @@ def _show(result: "FitResult") -> None:
     count = summary["groups"]
     shown = f"; the largest {len(rows)} are shown" if len(rows) < count else ""
     print_line(f"{counted(count, 'group')}{shown}. {summary['verdict']}")
-    print_line(
-        f"Report: {result.path / 'report.html'}" if result.path else "Pass --out FOLDER to keep the result."
-    )
+    print_whereabouts(result.path)

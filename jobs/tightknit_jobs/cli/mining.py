@@ -7,9 +7,9 @@ import click
 import tightknit as tk
 from tightknit.api.options.mining import MineOptions
 from tightknit.readers.options import ReadOptions
-from tightknit.wording import counted, some_of
+from tightknit.wording import counted
 from tightknit_jobs.cli.options import declared, given
-from tightknit_jobs.cli.printing import print_json, print_line, print_table
+from tightknit_jobs.cli.printing import print_json, print_line, print_table, print_whereabouts
 
 if TYPE_CHECKING:
     from tightknit.api.mine import MineResult
@@ -41,18 +41,10 @@ def _show(result: "MineResult", as_json: bool) -> None:
         print_json({**summary, "ranking": tables["groups"].to_pylist()})
         return
     members = vertices_by_group(graph, tables["members"])
-
-    def names(group: int) -> str:
-        sides = [
-            members[group][graph.locate(members[group])[0] == side] for side in range(len(graph.side_names))
-        ]
-        return " → ".join(
-            some_of(graph.shown(side[: _MEMBERS_SHOWN // len(sides)]), len(side)) for side in sides
-        )
-
     columns = ("group", "size", "edges", "expected_edges", "interestingness", "significant")
     rows = [
-        [*map(row.get, columns), names(row["group"])] for row in tables["groups"][:_GROUPS_SHOWN].to_pylist()
+        [*map(row.get, columns), graph.preview(members[row["group"]], _MEMBERS_SHOWN)]
+        for row in tables["groups"][:_GROUPS_SHOWN].to_pylist()
     ]
     if rows:
         print_table(("group", "size", "edges", "expected", "score", "significant", "members"), rows)
@@ -60,6 +52,4 @@ def _show(result: "MineResult", as_json: bool) -> None:
     shown = f"; the first {len(rows)} are shown" if len(rows) < count else ""
     counts = f"{counted(count, 'group')}, {summary['significant']:,} significant{shown}"
     print_line(f"{counts}. {summary['belief']}")
-    print_line(
-        f"Report: {result.path / 'report.html'}" if result.path else "Pass --out FOLDER to keep the result."
-    )
+    print_whereabouts(result.path)

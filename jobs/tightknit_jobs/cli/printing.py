@@ -19,6 +19,11 @@ def print_line(text: str) -> None:
     click.echo(printable(text))
 
 
+def print_whereabouts(result: Any) -> None:
+    """Where the result's folder is, if it has one."""
+    print_line(f"Report: {result / 'report.html'}" if result else "Pass --out FOLDER to keep the result.")
+
+
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Numbers go to the right. The last column wraps where the terminal is narrow."""
     from rich.console import Console
