@@ -270,3 +270,10 @@ def test_a_matrix_of_ticks_or_with_totals_is_no_edge_list(read_text):
         assert edges(read_text(f"customer,milk,eggs,tea\n{rows}")) == bought
     with pytest.raises(InputError, match="totals"):
         read_text("customer,milk,eggs,tea,Total\nann,1,3,1,5\nbob,2,1,0,3\n")
+
+
+def test_twins_under_two_names_are_not_taken_for_two_kinds_of_node(read_text):
+    content = "account,referrer\n1,2.0\n2,3.0\n3,1.0\n"
+    with pytest.raises(InputError, match="twin"):
+        read_text(content)
+    assert size(read_text(content, kind="bipartite")) == ("bipartite", 6, 3)

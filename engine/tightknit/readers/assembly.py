@@ -63,8 +63,8 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
     if options.header is None and not account.first.named and not account.first.typed:
         check_count_line(account.first.sample, account.counts["rows"], census, account.origin)
     kind = _kind(declared, account, census, pieces)
-    if kind != "bipartite":
-        check_spelling(census, account.origin)
+    if (options.kind or declared) != "bipartite":
+        check_spelling(census, kind, account.origin)
     sides = [census.side(side) for side in ((0, 1) if kind == "bipartite" else (None,))]
     shape = len(sides[0][0]), len(sides[-1][0])
     limits.check_vertices(shape[0] if kind == "undirected" else sum(shape))

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from tightknit.errors import InputError
 from tightknit.graph.adjacency import Kind
+from tightknit.graph.names import as_text
 from tightknit.readers.naming import id_space, two_things
 from tightknit.readers.numbering import Census, codes_of
 from tightknit.readers.pieces import Piece
@@ -74,16 +75,19 @@ def _two_numberings(census: Census, pieces: list[Piece]) -> bool:
     return bool(lower and higher and (equal or (lower + higher) / max(sizes) < _LOOPS_BY_CHANCE))
 
 
-def check_spelling(census: Census, origin: str) -> None:
+def check_spelling(census: Census, kind: Kind, origin: str) -> None:
     """Refuse ids such as 7 in one column and 7.0 in the other, which a table of floats leaves behind."""
     if census.typed or census.ids is None or not is_text(census.ids.type) or census.seen.all(axis=0).any():
         return
     sides = [census.ids_of_side(side) for side in (0, 1)]
     for whole, other in (sides, sides[::-1]):
         if pa.types.is_integer(whole.type) and is_text(other.type) and matches(other, r"^-?\d+[.,]0+$").all():
+            twins = pc.is_in(pc.replace_substring_regex(other, "[.,]0+$", ""), as_text(whole))
+            if kind == "bipartite" and not pc.any(twins).as_py():
+                return
             raise InputError(
                 f"One column of {origin} has ids like {whole[0]} and the other like {other[0]}, so no id "
-                "would meet its twin. Write both columns as integers."
+                "would meet its twin. Write both columns as integers, or pass --kind bipartite."
             )
 
 
