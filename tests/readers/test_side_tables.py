@@ -174,3 +174,8 @@ def test_each_table_comes_from_its_own_sheet(tmp_path):
     assert read(book, nodes=book).names[0].labels.to_pylist() == ["Ann", "Bob", None]
     assert read_memberships(book).to_pydict() == MEMBERS
     assert read_pairs(book).to_pydict() == sheets["Pairs"]
+
+
+def test_groups_in_another_encoding_get_a_cure_that_works(write):
+    with pytest.raises(InputError, match=r"Save the file as UTF-8\. For edges"):
+        read_memberships(write("node,group\na,é\n".encode("cp1252")))

@@ -74,8 +74,8 @@ def decode(block: Block, origin: str) -> str:
 
 def not_text(origin: str, line: int) -> InputError:
     return InputError(
-        f"{origin}, line {line:,} is not UTF-8 text. Save the file as UTF-8, or give its --encoding, such as "
-        "cp1252 or utf-16. If it is an archive, unpack it."
+        f"{origin}, line {line:,} is not UTF-8 text. Save the file as UTF-8. For edges and --nodes you "
+        "can also give the --encoding, such as cp1252 or utf-16. If it is an archive, unpack it."
     )
 
 
