@@ -35,4 +35,5 @@ def added_edges(today: GraphData, earlier: GraphData) -> Adjacency:
 
 def pair_keys(one: Ints, other: Ints) -> Ints:
     """One sortable number for each pair; negative where a vertex is."""
-    return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+    keys: Ints = np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+    return keys
