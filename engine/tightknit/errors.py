@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class Unavailable(InputError):
     """Something that the user named does not answer. It may be named wrongly, or answer later."""
+
+
+class Damaged(InputError):
+    """Something that tightknit stored is not as it was written."""

@@ -6,13 +6,12 @@ import numpy as np
 from upath import UPath
 
 from tightknit.arrays import Floats
-from tightknit.errors import InputError
+from tightknit.errors import Damaged
 from tightknit.models.posterior import pack_draws, unpack_draws
 from tightknit.models.sampler import Draw, State, Traces
 from tightknit.storage.chunked import create_group, read_arrays, write_arrays
 from tightknit.storage.folder import seal, sealed_at
 from tightknit.storage.places import remove
-from tightknit.version import __version__
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +38,20 @@ def save_run(run: Run, folder: UPath) -> None:
         **{f"kept/{name}": values for name, values in pack_draws(run.draws).items()},
     }
     write_arrays(create_group(path), arrays)
-    seal(path, "checkpoint", __version__, {"sweeps": run.sweeps})
+    seal(path, "checkpoint", folder.name, {"sweeps": run.sweeps})
     for other in folder.iterdir():
         if other.name != path.name:
             remove(other)
 
 
 def load_run(folder: UPath) -> Run | None:
-    """The latest checkpoint that is whole and that this release wrote. Without one a chain starts anew."""
+    """The latest checkpoint that is whole. Without one a chain starts anew."""
     for path in sorted(folder.iterdir(), reverse=True) if folder.exists() else ():
         try:
             saved = sealed_at(path)
-            if saved is not None and saved.fingerprint == __version__:
+            if saved is not None:
                 state, traces, kept = (read_arrays(saved, group) for group in ("state", "traces", "kept"))
                 return Run(state, saved.manifest["sweeps"], traces, tuple(unpack_draws(kept)))
-        except InputError:
+        except Damaged:
             continue
     return None

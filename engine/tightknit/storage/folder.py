@@ -8,7 +8,7 @@ from typing import Any
 
 from upath import UPath
 
-from tightknit.errors import InputError
+from tightknit.errors import Damaged, InputError
 from tightknit.storage.places import Address, files_under, link_or_copy, place, write_whole
 
 FORMAT_VERSION = 1
@@ -130,5 +130,5 @@ def _manifest_checksum(manifest: Mapping[str, Any]) -> str:
     return _checksum(json.dumps(rest).encode())
 
 
-def _damaged(path: UPath, cause: str) -> InputError:
-    return InputError(f"{path} is damaged: {cause}. Restore it from a copy, or delete it and make it again.")
+def _damaged(path: UPath, cause: str) -> Damaged:
+    return Damaged(f"{path} is damaged: {cause}. Restore it from a copy, or delete it and make it again.")
