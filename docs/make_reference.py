@@ -23,6 +23,8 @@ when the input or the options are wrong (in Python, `tk.InputError`), and 1 for 
 An output that exists with the same graph, side files, options and seed is resumed, or reported as
 unchanged. Anything else there is refused unless you pass `--replace`, which commits the new output before
 it deletes the old, and deletes only what tightknit wrote.
+An output that is one file (`predict`, `recommend`, `export`) carries no mark of its writer, so there
+`--replace` replaces whatever has that name, unless it is an input.
 """
 SHARED = {"reading options": ReadOptions, "running options": RunOptions}
 

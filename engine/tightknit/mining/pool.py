@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tightknit.arrays import Floats, Ints
+from tightknit.arrays import Flags, Floats, Ints
 
-_WINDOW = 1 << 15
+_WINDOW = 1 << 13
 """How many seeds are kept sorted. Most of a large graph's never come up."""
 _LOOK_AHEAD = 8
 
@@ -14,6 +14,7 @@ class Pool:
         self._promise = promise
         self._family = family
         self._explained = np.zeros_like(promise)
+        self._marked = np.zeros(len(promise), np.bool_)
         self._unsorted = np.flatnonzero(promise > 0).astype(np.int32)
         self._waiting: Ints = np.empty(0, np.int32)
 
@@ -27,16 +28,16 @@ class Pool:
 
     def renew(self, centres: Ints, promise: Floats, family: Ints) -> None:
         """Queue these centres again, as surveyed under a new background."""
-        kept = self._waiting[~np.isin(self._waiting, centres, kind="table")]
+        kept = self._waiting[~self._among(self._waiting, centres)]
         self._promise[centres], self._family[centres], self._explained[centres] = promise, family, 0
         again = self._sorted(centres[promise > 0])
         self._waiting = np.insert(kept, np.searchsorted(-self._promise[kept], -self._promise[again]), again)
 
     def take(self, count: int, least_promise: float, apart_from: Ints | None = None) -> Ints:
         """Up to `count` centres, of different families, so that they seldom climb the same peak."""
-        ahead = self._ahead(count * _LOOK_AHEAD if apart_from is None else _WINDOW // 8)
+        ahead = self._ahead(count * _LOOK_AHEAD if apart_from is None else _WINDOW // 2)
         fit = self._promise[ahead] >= least_promise
-        places = np.flatnonzero(fit if apart_from is None else fit & ~np.isin(ahead, apart_from))
+        places = np.flatnonzero(fit if apart_from is None else fit & ~self._among(ahead, apart_from))
         chosen = places[np.sort(np.unique(self._family[ahead[places]], return_index=True)[1])[:count]]
         self._waiting = np.delete(self._waiting, chosen)
         return ahead[chosen]
@@ -51,6 +52,12 @@ class Pool:
             best = promise >= np.partition(promise, cut)[cut]
             self._waiting = self._sorted(np.union1d(self._waiting, self._unsorted[best]))
             self._unsorted = self._unsorted[~best]
+
+    def _among(self, centres: Ints, vertices: Ints) -> Flags:
+        self._marked[vertices] = True
+        found = self._marked[centres]
+        self._marked[vertices] = False
+        return found
 
     def _sorted(self, centres: Ints) -> Ints:
         return centres[np.argsort(-self._promise[centres], kind="stable")]

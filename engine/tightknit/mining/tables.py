@@ -1,7 +1,7 @@
 """Mined groups as tables."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from tightknit.storage.columns import table_of
 
 def figures(graph: GraphData, group: Found) -> dict[str, Any]:
     """A group's row in the table of groups."""
-    row = asdict(group.score)
+    row = dict(vars(group.score))
     if not graph.adjacency.two_sided:
         del row["rows"], row["columns"]
     if group.proven is not None:
