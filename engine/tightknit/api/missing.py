@@ -27,7 +27,8 @@ def with_missing(graph: GraphData, source: Any) -> GraphData:
     kind, shape = adjacency.kind, (len(names[0]), len(names[-1]))
 
     def keys_of(lower: Ints, higher: Ints) -> Ints:
-        return moved[0][lower] << 32 | moved[-1][higher - adjacency.column_offset]
+        keys: Ints = moved[0][lower] << 32 | moved[-1][higher - adjacency.column_offset]
+        return keys
 
     before = keys_of(*graph.missing.T)
     rows = np.concatenate([before >> 32, names[0].find(ends[0])])
