@@ -1,6 +1,6 @@
 """Run one verb from Python and print, as JSON, where its time went: `probe VERB GRAPH OPTIONS`.
 
-With the option "rounds", it runs on one thread and records every round of tasks.
+With the option "rounds", it runs on one thread and records every round of tasks, in CPU time.
 """
 
 import json
@@ -30,9 +30,9 @@ class Recorder(Runtime):
         return value
 
     def _size(self, value):
-        started = time.perf_counter()
+        started = time.process_time()
         size = len(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-        self.overhead += time.perf_counter() - started
+        self.overhead += time.process_time() - started
         return size
 
     def _run(self, task, batches, shared, advance, uneven):
@@ -40,9 +40,9 @@ class Recorder(Runtime):
         for batch in batches:
             done.append([])
             for item in batch:
-                started = time.perf_counter()
+                started = time.process_time()
                 done[-1] += run_batch(task, [item], *shared)
-                seconds.append(time.perf_counter() - started)
+                seconds.append(time.process_time() - started)
             advance(len(batch))
         self.rounds.append(
             {
@@ -67,14 +67,14 @@ def probe(verb, graph, rounds=False, **options):
         recorders.append(Recorder(*arguments))
         return recorders[-1]
 
-    work = getattr(tk, verb)
+    work, clock = getattr(tk, verb), time.process_time if rounds else time.perf_counter
     with (
         listening(on_sweep),
         mock.patch("tightknit.runtime.opening.Threads", recorder) if rounds else mock.MagicMock(),
     ):
-        started = time.perf_counter()
+        started = clock()
         work(graph, quiet=True, **options)
-        facts = {"seconds": time.perf_counter() - started}
+        facts = {"seconds": clock() - started}
     if len(sweeps) > 1:
         facts["sweep"] = (sweeps[-1][1] - sweeps[0][1]) / (sweeps[-1][0] - sweeps[0][0])
     for recorded in recorders:

@@ -24,7 +24,7 @@ MEMBERS = {"node": ["b", "a", "c"], "group": ["x", "x", "y"]}
     ],
 )
 def test_memberships_in_files(write, content, name):
-    assert read_memberships(write(content, name)).to_pydict() == MEMBERS
+    assert read_memberships(write(content, name)).select(list(MEMBERS)).to_pydict() == MEMBERS
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from upath import UPath
 
 from tightknit.graph.adjacency import Adjacency, Kind
 from tightknit.graph.graph import GraphData
+from tightknit.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,7 +88,7 @@ class Graph:
 
     def __repr__(self) -> str:
         nodes = "{:,} × {:,}".format(*self.shape) if self.kind == "bipartite" else f"{self.nodes:,}"
-        return f"<Graph: {self.kind}, {nodes} nodes, {self.edges:,} edges>"
+        return f"<Graph: {self.kind}, {nodes} nodes, {counted(self.edges, 'edge')}>"
 
 
 def _chunk(adjacency: Adjacency, rows: range) -> Any:

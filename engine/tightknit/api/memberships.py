@@ -37,6 +37,7 @@ class Memberships:
 def find_memberships(graph: GraphData, source: Any, option: str) -> Memberships:
     """Match a table, a GMT file or a result to the graph. `option` names it in messages."""
     table = _table_in(source, option)
+    _check_descriptions(graph, table, option)
     groups = as_text(table["group"]).combine_chunks().dictionary_encode()
     vertices = _vertices_of(graph, table, option)
     side, entry = np.nonzero(vertices >= 0)
@@ -57,6 +58,17 @@ def find_memberships(graph: GraphData, source: Any, option: str) -> Memberships:
         strength = to_numpy(table["strength"].combine_chunks())
     group = to_numpy(groups.indices).astype(np.int64)
     return Memberships(vertices[side, entry], group[entry], strength[entry], groups.dictionary, notes)
+
+
+def _check_descriptions(graph: GraphData, table: pa.Table, option: str) -> None:
+    """A GMT file without its second column would lose each group's first member."""
+    if "description" in table.column_names:
+        given = pc.unique(table["description"])
+        if np.max([names.find(given) for names in graph.names], axis=0).min() >= 0:
+            raise InputError(
+                f"In {option}, the second cell of each line names a node, such as '{given[0]}', where GMT "
+                "has a description. Add a description, which may be empty, after each group's name."
+            )
 
 
 def _vertices_of(graph: GraphData, table: pa.Table, option: str) -> Ints:

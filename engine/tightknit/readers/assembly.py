@@ -14,7 +14,13 @@ from tightknit.graph.graph import GraphData
 from tightknit.graph.names import Names
 from tightknit.readers import limits
 from tightknit.readers.account import Account
-from tightknit.readers.kinds import check_count_line, check_rounding, check_spelling, judge_kind
+from tightknit.readers.kinds import (
+    check_count_line,
+    check_leftovers,
+    check_rounding,
+    check_spelling,
+    judge_kind,
+)
 from tightknit.readers.labels import with_listed_labels
 from tightknit.readers.layout import is_header
 from tightknit.readers.listing import Declared, Listing
@@ -50,6 +56,7 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
         account.counts.update(piece.counts)
     account.check_rows()
     pieces = [piece for piece in pieces if len(piece)]
+    last = pieces[-1:]
     pieces += (_nodes_piece(nodes) for nodes in account.nodes if all(map(len, nodes)))
     if held and not _first_row_is_header(account, pieces, runtime):
         account.counts.update(sum((piece.counts for piece in held), Counter()))
@@ -60,6 +67,8 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
     census = take_census(pieces, account.first.typed, runtime, shelf)
     declared = account.declared()
     check_rounding(census, account.origin)
+    if last and not account.first.fixed and not account.first.matrix:
+        check_leftovers(census, last[0], account.origin)
     if options.header is None and not account.first.named and not account.first.typed:
         check_count_line(account.first.sample, account.counts["rows"], census, account.origin)
     kind = _kind(declared, account, census, pieces)
@@ -73,6 +82,7 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
     )
     numbers = sides[0][1], sides[-1][1]
     sorted_pieces = runtime.map(_sort_piece, pieces, kind, shape, numbers, census.offset, mirror, shelf)
+    del last
     discard_pieces(pieces)
     runs, unknown, counts = zip(*sorted_pieces, strict=True)
     account.counts.update(sum(counts, Counter()))

@@ -7,10 +7,10 @@ import pyarrow.compute as pc
 from tightknit.errors import InputError
 from tightknit.graph.adjacency import Kind
 from tightknit.graph.names import as_text
-from tightknit.readers.naming import id_space, two_things
+from tightknit.readers.naming import TOTAL, id_space, two_things
 from tightknit.readers.numbering import Census, codes_of
-from tightknit.readers.pieces import Piece
-from tightknit.readers.values import matches
+from tightknit.readers.pieces import Piece, ids_of
+from tightknit.readers.values import is_number, matches
 from tightknit.storage.columns import is_text, to_numpy
 from tightknit.wording import counted
 
@@ -100,6 +100,22 @@ def check_rounding(census: Census, origin: str) -> None:
         raise InputError(
             f"{origin} has the id {suspects[int(rounded.argmax())]}: a spreadsheet rounded a long number, so "
             "different ids may have become one. Export the ids again as text, or leave such rows out."
+        )
+
+
+def check_leftovers(census: Census, last: Piece, origin: str) -> None:
+    """Refuse a last row of totals, and pairs that were printed with their brackets."""
+    if census.typed or last.ids is None:
+        return
+    ids = ids_of(last)
+    source, target = ids[len(last) - 1], str(ids[-1])
+    if TOTAL.fullmatch(str(source)) and is_number(target) and pc.sum(pc.equal(ids, source)).as_py() == 1:
+        raise InputError(f"The last row of {origin} ({source}, {target}) seems to hold totals. Remove it.")
+    ends = (ids[: len(last)], r"^[(\[][^)\]]*$"), (ids[len(last) :], r"^[^(\[]*[)\]],?$")
+    if str(source)[:1] in "([" and all(matches(side, pattern).all() for side, pattern in ends):
+        raise InputError(
+            f"The rows of {origin} are in brackets, as in {source}, {target}, which would become part of the "
+            "ids. Remove the brackets."
         )
 
 

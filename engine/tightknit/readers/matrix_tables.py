@@ -12,12 +12,11 @@ from tightknit.errors import InputError
 from tightknit.graph.names import as_text
 from tightknit.readers.listing import Listing, table_parts
 from tightknit.readers.matrices import Cells, cell_table, labelled_matrix, numbered_matrix
-from tightknit.readers.naming import WEIGHTS, is_thing, named_like, squash, usual_ends
+from tightknit.readers.naming import TOTAL, WEIGHTS, is_thing, named_like, squash, usual_ends
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.values import Locate, is_blank, is_number, is_unknown, numbers, plain, text_ids
 from tightknit.storage.columns import is_text, text_array, to_arrow
 
-_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt", re.IGNORECASE)
 _TICKS = ({"yes", "no"}, {"y", "n"}, {"x"}, {"✓"})
 _BINARY = re.compile(r"[01]([.,]0*)?(e\+00)?|true|false", re.IGNORECASE)
 
@@ -51,7 +50,7 @@ def as_matrix_if_one(listing: Listing, options: ReadOptions) -> Listing:
         row_ids = column_ids if height == len(column_ids) else to_arrow(np.arange(1, height + 1))
     if is_blank(row_ids).any() or is_blank(column_ids).any():
         raise InputError(f"A row or a column of the matrix in {origin} has no label. Label each.")
-    if any(_TOTAL.fullmatch(str(ids[-1])) for ids in (row_ids, column_ids)):
+    if any(TOTAL.fullmatch(str(ids[-1])) for ids in (row_ids, column_ids)):
         raise InputError(f"The matrix in {origin} ends in a row or a column of totals. Remove it.")
     matrix = labelled_matrix(
         origin, "labelled matrix", row_ids, _spelled_as(row_ids, column_ids), cells, options
@@ -112,7 +111,7 @@ def _is_ticked(sample: list[list[str]]) -> bool:
 
 def _ends_in_totals(header: list[str], sample: list[list[str]]) -> bool:
     counts = [[int(cell) if cell.isdecimal() else 0 for cell in row[1:]] for row in sample]
-    return bool(_TOTAL.fullmatch(header[-1])) and all(sum(row[:-1]) == row[-1] > 0 for row in counts)
+    return bool(TOTAL.fullmatch(header[-1])) and all(sum(row[:-1]) == row[-1] > 0 for row in counts)
 
 
 def _names_two_things(header: list[str]) -> bool:

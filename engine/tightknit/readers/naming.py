@@ -35,6 +35,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?:\d\d(:\d\d)?$
 
 PANDAS_INDEX = "Unnamed: 0"
 WEIGHTS = "(edge)?weights?|wt|combinedscore"
+TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt", re.IGNORECASE)
 
 
 def squash(name: str) -> str:

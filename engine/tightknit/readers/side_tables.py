@@ -198,7 +198,7 @@ def _spread(groups: Iterable[tuple[Any, Any]]) -> dict[str, pa.Array]:
 
 def _read_gmt(source: Any) -> pa.Table:
     """Each line is a group's name, a description, and its members, with tabs between."""
-    nodes, groups, sides = [], [], []
+    nodes, groups, sides, descriptions = [], [], [], []
     for file in map(Input, input_files(source)):
         with file.open() as stream:
             for number, line in lines(stream, None):
@@ -212,6 +212,7 @@ def _read_gmt(source: Any) -> pa.Table:
                     )
                 members = [member for member in rest[1:] if member]
                 nodes += members
+                descriptions += [rest[0] if rest[0] != name else ""] * len(members)
                 half = re.fullmatch(r"(group_\d+)_(row|column)s", name)
                 groups += [half[1] if half else name] * len(members)
                 sides += [half[2] if half else "node"] * len(members)
@@ -221,6 +222,7 @@ def _read_gmt(source: Any) -> pa.Table:
         {
             "node": text_ids(text_array(nodes), escaped=False),
             "group": text_ids(text_array(groups), escaped=False),
+            "description": text_array(descriptions),
             **({"side": text_array(sides)} if set(sides) != {"node"} else {}),
         }
     )
