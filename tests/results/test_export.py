@@ -156,6 +156,8 @@ def test_an_export_never_replaces_the_input(tmp_path):
     before = source.read_bytes()
     with pytest.raises(tk.InputError, match="came from"):
         tk.mine(source, top=1, quiet=True).export(source, replace=True)
+    with pytest.raises(tk.InputError, match="came from"):
+        tk.recommend(tk.fit(source, sweeps=4, quiet=True), out=source, replace=True)
     assert source.read_bytes() == before
 
 

@@ -17,7 +17,7 @@ from tightknit.graph.store import reachable
 from tightknit.models.posterior import saved_predictor
 from tightknit.models.sampler import Predictor
 from tightknit.prediction.recommending import pair_probabilities, recommend_targets
-from tightknit.results.export_file import extension_of
+from tightknit.results.export_file import check_not_origin, extension_of
 from tightknit.results.export_tables import TABLE_EXTENSIONS, write_table_file
 from tightknit.runtime.progress import note, stage
 from tightknit.storage.columns import to_arrow
@@ -112,6 +112,8 @@ def _opened(result: Any, options: PredictOptions, *more_inputs: Any) -> tuple[Gr
         extension_of(options.out, TABLE_EXTENSIONS)
         check_apart(options.out, addresses_in(result, *more_inputs))
     record = record_in(result, "fit")
+    if options.out is not None:
+        check_not_origin(options.out, record.graph)
     findings = record.findings
     return record.graph, saved_predictor(findings.summary["model"], findings.model, record.graph.adjacency)
 

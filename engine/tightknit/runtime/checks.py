@@ -28,7 +28,7 @@ def check_visible(client: Client, file: UPath) -> None:
     content = file.read_bytes()
     for worker, seen in sorted(_ask(client, _content, str(file)).items()):
         if seen != content:
-            cause = type(seen).__name__ if isinstance(seen, Exception) else "it finds another file there"
+            cause = "it finds another file there" if isinstance(seen, bytes) else seen
             raise InputError(
                 f"The worker at {worker} does not see {file.parent} ({cause}). Keep the store, --out and "
                 "--scratch in a shared folder or an object store that every worker can read."
@@ -37,13 +37,16 @@ def check_visible(client: Client, file: UPath) -> None:
 
 def _ask(client: Client, question: Any, argument: str) -> Mapping[str, Any]:
     answers = client.run(question, argument, on_error="return")
-    # A worker that was lost meanwhile gets no tasks, so its silence is no fault.
-    present = client.nthreads()
-    return {worker: answer for worker, answer in answers.items() if worker in present}
+    # A broken connection is a lost worker, which the scheduler may still list. That is no fault of the job.
+    return {worker: answer for worker, answer in answers.items() if not isinstance(answer, OSError)}
 
 
-async def _content(address: str) -> bytes:
+async def _content(address: str) -> bytes | str:
+    """The file, or the kind of error that reading it gives."""
     import asyncio
 
-    # Off the worker's event loop, which a slow mount would otherwise stall.
-    return await asyncio.to_thread(UPath(address).read_bytes)
+    try:
+        # Off the worker's event loop, which a slow mount would otherwise stall.
+        return await asyncio.to_thread(UPath(address).read_bytes)
+    except OSError as error:
+        return type(error).__name__
