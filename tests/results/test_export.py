@@ -156,8 +156,6 @@ def test_an_export_never_replaces_the_input(tmp_path):
     before = source.read_bytes()
     with pytest.raises(tk.InputError, match="came from"):
         tk.mine(source, top=1, quiet=True).export(source, replace=True)
-    with pytest.raises(tk.InputError, match="came from"):
-        tk.recommend(tk.fit(source, sweeps=4, quiet=True), out=source, replace=True)
     assert source.read_bytes() == before
 
 
@@ -180,3 +178,10 @@ def test_a_bipartite_export_reads_back_as_bipartite(extension, tmp_path):
 def test_a_table_that_is_not_there_names_those_that_are(result):
     with pytest.raises(tk.InputError, match="groups, members"):
         result.table("blocks")
+
+
+def test_recommendations_never_replace_the_input(tmp_path):
+    (source := tmp_path / "edges.csv").write_text(text := "source,target\na,b\nb,c\nc,d\n")
+    with pytest.raises(tk.InputError, match="came from"):
+        tk.recommend(tk.fit(source, sweeps=4, quiet=True), out=source, replace=True)
+    assert source.read_text() == text

@@ -3,6 +3,7 @@ import socket
 import dask.config
 import networkx as nx
 import pytest
+from distributed.comm import CommClosedError
 from upath import UPath
 
 import tightknit as tk
@@ -58,7 +59,7 @@ def test_a_job_past_its_control_groups_memory_is_refused_with_both_figures(
         (tmp_path / name).write_text(content)
     monkeypatch.setattr(capacity, "_CGROUPS", tmp_path)
     monkeypatch.setattr(capacity, "_MEMBERSHIP", tmp_path / "membership")
-    with pytest.raises(InputError, match=r"needs about \d+ MB.* 3 MB"):
+    with pytest.raises(InputError, match=r"needs about [\d.]+ [MG]B.* 3 MB"):
         tk.mine(nx.karate_club_graph(), quiet=True, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
@@ -67,3 +68,12 @@ def test_workers_with_too_little_memory_are_refused(tmp_path):
     (tmp_path / "small.toml").write_text('type = "local"\nworkers = 1\n[options]\nmemory_limit = "250MB"')
     with pytest.raises(InputError, match=r"needs about \d+ MB on each worker.* 250 MB"):
         tk.mine(nx.karate_club_graph(), cluster=tmp_path / "small.toml", quiet=True)
+
+
+def test_a_worker_that_dies_while_it_is_asked_is_no_fault_of_the_job(client, monkeypatch):
+    answers = {**dict.fromkeys(client.nthreads(), CommClosedError()), "tcp://127.0.0.1:1": "0.0.0"}
+    monkeypatch.setattr(client, "run", lambda *_, **__: answers)
+    with pytest.raises(InputError, match=r"127\.0\.0\.1:1 runs tightknit 0\.0\.0"):
+        checks.check_version(client)
+    del answers["tcp://127.0.0.1:1"]
+    checks.check_version(client)
