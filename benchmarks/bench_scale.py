@@ -56,11 +56,11 @@ def processes(count):
         yield client
 
 
-def _tenfold(name, scratch):
+def _tenfold(name, scratch, **options):
     runs = {}
     for nodes in (MILLION, 10 * MILLION):
         store, truth = workload(name, nodes, scratch)
-        runs[nodes] = run = probe(name, store, out=scratch / str(nodes))
+        runs[nodes] = run = probe(name, store, out=scratch / str(nodes), **options)
     small, large = (each.json.get("sweep", each.seconds) for each in runs.values())
     what = "a sweep" if "sweep" in run.json else "the whole run"
     whole = f"{run.seconds:.0f} s in all, " if "sweep" in run.json else ""
@@ -87,7 +87,7 @@ def slow_tenfold_rib(scratch):
 
 
 def slow_tenfold_epm(scratch):
-    yield from _tenfold("EPM", scratch)
+    yield from _tenfold("EPM", scratch, sweeps=30)
 
 
 def slow_speedup(scratch):

@@ -71,13 +71,21 @@ def entry(name, value):
     return f"`{name}{call}`", " ".join((inspect.getdoc(value) or "").split("\n\n")[0].split())
 
 
+def is_documented(member):
+    return inspect.isfunction(member) or isinstance(member, property)
+
+
 def python_sections():
     public = {name: getattr(tk, name) for name in sorted(tk.__all__) if not name.startswith("_")}
     verbs = [entry(f"tk.{name}", value) for name, value in public.items() if inspect.isfunction(value)]
     yield table(("Function", "Does"), verbs)
     for name, value in public.items():
         if inspect.isclass(value) and not issubclass(value, Exception):
-            members = [entry(*each) for each in inspect.getmembers(value) if not each[0].startswith("_")]
+            members = [
+                entry(*each)
+                for each in inspect.getmembers(value, is_documented)
+                if not each[0].startswith("_")
+            ]
             yield f"### `tk.{name}`\n\n{entry(name, value)[1]}\n\n{table(('Member', 'Meaning'), members)}"
 
 
