@@ -96,7 +96,9 @@ def slow_speedup(scratch):
         store, _ = workload(name, MILLION, scratch)
 
         def seconds(store=store, name=name, **options):
-            runs = (probe(name, store, short=True, **options).json for _ in range(2))
+            # A sampler gives the mean of many sweeps, and `mine` one short run.
+            repeats = 3 if name == "`mine`" else 1
+            runs = (probe(name, store, short=True, **options).json for _ in range(repeats))
             return min(run.get("sweep", run["seconds"]) for run in runs)
 
         alone, threads = seconds(workers=1), seconds(workers=2)
