@@ -80,9 +80,10 @@ def open_adjacency(folder: Folder, private_bytes: int | None = None) -> Adjacenc
     private_bytes = memory_limit() // 4 if private_bytes is None else private_bytes
     layout = folder.manifest["layout"]
     kind, (rows, columns), size = layout["kind"], layout["shape"], layout["partition_size"]
-    indptr = open_array(folder, f"{MATRICES[0]}/indptr")[:]
+    indptr = _spillable(rows + (kind != "undirected") * columns + 1, np.int64, private_bytes // 4)
+    indptr[: rows + 1] = open_array(folder, f"{MATRICES[0]}/indptr")[:]
     if kind != "undirected":
-        indptr = np.concatenate([indptr, open_array(folder, f"{MATRICES[1]}/indptr")[1:] + indptr[-1]])
+        np.add(open_array(folder, f"{MATRICES[1]}/indptr")[1:], indptr[rows], out=indptr[rows + 1 :])
     pages = StoredPages(folder, int(indptr[-1]), 0 if kind == "undirected" else rows, size, private_bytes)
     return Adjacency(kind, (rows, columns), indptr, pages, size)
 

@@ -27,6 +27,7 @@ from tightknit.mining.pool import Pool
 from tightknit.mining.starts import anchored_starts, edge_starts
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.progress import stage
+from tightknit.runtime.threads import SERIAL
 
 _BASE_WORK = 50_000_000
 _WORK_AN_EDGE = 10
@@ -145,7 +146,7 @@ class Search:
         self._credit = self._budget // 4
 
     def _survey(self, centres: Sequence[Any], label: str | None = None) -> tuple[Any, Any]:
-        parts = self._runtime.map(survey_task, centres, self._shared, self.absorbed, label=label, uneven=True)
+        parts = self._map(survey_task, centres, label=label)
         promise, family = zip(*parts, strict=True)
         return np.concatenate(promise), np.concatenate(family)
 
@@ -181,11 +182,18 @@ class Search:
     ) -> int:
         step = max(1, int(_WORK_A_TASK / work_each))
         items = [starts[first : first + step] for first in range(0, len(starts), step)]
-        done = self._runtime.map(task, items, self._shared, self.absorbed, *more, uneven=True)
+        done = self._map(task, items, *more)
         for peaks, _ in done:
             for peak in peaks:
                 self._offer(peak)
         return sum(work for _, work in done)
+
+    def _map(
+        self, task: Callable[..., Any], items: Sequence[Any], *more: Any, label: str | None = None
+    ) -> Any:
+        """Most rounds have one small task, which is over before it could reach a worker."""
+        runtime, ground = (self._runtime, self._shared) if len(items) > 1 else (SERIAL, self._ground)
+        return runtime.map(task, items, ground, self.absorbed, *more, label=label, uneven=True)
 
     def _offer(self, peak: Peak) -> None:
         if (peak.key, peak.absorbed) in self._seen:

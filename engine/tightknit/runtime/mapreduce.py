@@ -16,6 +16,8 @@ Value = TypeVar("Value")
 Batch = list[Any]
 
 _BATCHES_A_SLOT = 8
+_UNEVEN_BATCHES_A_WORKER = 2
+"""On a cluster, each task costs some milliseconds."""
 
 
 class Runtime(ABC):
@@ -64,7 +66,8 @@ class Runtime(ABC):
         work = list(items)
         if not work:
             return []
-        count = min(len(work), self.slots * (_BATCHES_A_SLOT if uneven or not self.remote else 1))
+        each = (_UNEVEN_BATCHES_A_WORKER if uneven else 1) if self.remote else _BATCHES_A_SLOT
+        count = min(len(work), self.slots * each)
         bounds = [len(work) * batch // count for batch in range(count + 1)]
         batches = [work[start:stop] for start, stop in pairwise(bounds)]
         with stage(label, len(work)) if label else nullcontext(lambda _: None) as advance:
