@@ -78,7 +78,9 @@ def _model(model: str, settings: Mapping[str, Any], graph: GraphData) -> int:
     # Each chain of RDIRM holds the whole matrix, and a graph that it imputes.
     cells = graph.adjacency.cells if model == "rdirm" else 0
     imputed = chains * min(4 * cells + 150 * edges, 60 * cells)
-    return (200 + 30 * draws) * vertices + 25 * edges + imputed
+    # The many draws of a small graph also pass through tasks, which copies them.
+    kept = 12 * draws * vertices + 18 * min(draws * vertices, 4_400_000)
+    return 170 * vertices + kept + 16 * edges + imputed
 
 
 def _check(verb: str, needed: int, limit: int, where: str, cure: str) -> None:
