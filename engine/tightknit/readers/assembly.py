@@ -56,7 +56,8 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
         account.counts.update(piece.counts)
     account.check_rows()
     pieces = [piece for piece in pieces if len(piece)]
-    last = pieces[-1:]
+    if pieces and not (account.first.typed or account.first.fixed or account.first.matrix):
+        check_leftovers(pieces[-1], account.origin)
     pieces += (_nodes_piece(nodes) for nodes in account.nodes if all(map(len, nodes)))
     if held and not _first_row_is_header(account, pieces, runtime):
         account.counts.update(sum((piece.counts for piece in held), Counter()))
@@ -67,8 +68,6 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
     census = take_census(pieces, account.first.typed, runtime, shelf)
     declared = account.declared()
     check_rounding(census, account.origin)
-    if last and not account.first.fixed and not account.first.matrix:
-        check_leftovers(census, last[0], account.origin)
     if options.header is None and not account.first.named and not account.first.typed:
         check_count_line(account.first.sample, account.counts["rows"], census, account.origin)
     kind = _kind(declared, account, census, pieces)
@@ -82,7 +81,6 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
     )
     numbers = sides[0][1], sides[-1][1]
     sorted_pieces = runtime.map(_sort_piece, pieces, kind, shape, numbers, census.offset, mirror, shelf)
-    del last
     discard_pieces(pieces)
     runs, unknown, counts = zip(*sorted_pieces, strict=True)
     account.counts.update(sum(counts, Counter()))

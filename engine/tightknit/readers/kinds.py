@@ -103,9 +103,9 @@ def check_rounding(census: Census, origin: str) -> None:
         )
 
 
-def check_leftovers(census: Census, last: Piece, origin: str) -> None:
+def check_leftovers(last: Piece, origin: str) -> None:
     """Refuse a last row of totals, and pairs that were printed with their brackets."""
-    if census.typed or last.ids is None:
+    if last.ids is None:
         return
     ids = ids_of(last)
     source, target = ids[len(last) - 1], str(ids[-1])
