@@ -8,13 +8,17 @@ import tightknit as tk
 from tightknit.api.options.fitting import FitOptions
 from tightknit.wording import counted, some_of
 from tightknit_jobs.cli.options import declared, given
-from tightknit_jobs.cli.printing import print_json, print_line, print_table, print_whereabouts
+from tightknit_jobs.cli.printing import (
+    GROUPS_SHOWN,
+    MEMBERS_SHOWN,
+    print_json,
+    print_line,
+    print_table,
+    print_whereabouts,
+)
 
 if TYPE_CHECKING:
     from tightknit.api.fit import FitResult
-
-_GROUPS_SHOWN = 10
-_MEMBERS_SHOWN = 5
 
 
 @click.command()
@@ -36,9 +40,9 @@ def _show(result: "FitResult") -> None:
 
     graph, tables, summary = result.record.graph, result.record.findings.tables, result.summary
     rows = []
-    for row in tables["groups"][:_GROUPS_SHOWN].to_pylist():
+    for row in tables["groups"][:GROUPS_SHOWN].to_pylist():
         members = tables["members"].filter(pc.equal(tables["members"]["group"], row["group"]))
-        names = some_of(graph.shown(member_vertices(graph, members[:_MEMBERS_SHOWN])), row["size"])
+        names = some_of(graph.shown(member_vertices(graph, members[:MEMBERS_SHOWN])), row["size"])
         rows.append((row["group"], row["side"], row["size"], pc.mean(members["confidence"]).as_py(), names))
     if rows:
         print_table(("group", "side", "size", "confidence", "top members"), rows)

@@ -9,13 +9,17 @@ from tightknit.api.options.mining import MineOptions
 from tightknit.readers.options import ReadOptions
 from tightknit.wording import counted
 from tightknit_jobs.cli.options import declared, given
-from tightknit_jobs.cli.printing import print_json, print_line, print_table, print_whereabouts
+from tightknit_jobs.cli.printing import (
+    GROUPS_SHOWN,
+    MEMBERS_SHOWN,
+    print_json,
+    print_line,
+    print_table,
+    print_whereabouts,
+)
 
 if TYPE_CHECKING:
     from tightknit.api.mine import MineResult
-
-_GROUPS_SHOWN = 10
-_MEMBERS_SHOWN = 5
 
 
 @click.command()
@@ -43,8 +47,8 @@ def _show(result: "MineResult", as_json: bool) -> None:
     members = vertices_by_group(graph, tables["members"])
     columns = ("group", "size", "edges", "expected_edges", "interestingness", "significant")
     rows = [
-        [*map(row.get, columns), graph.preview(members[row["group"]], _MEMBERS_SHOWN)]
-        for row in tables["groups"][:_GROUPS_SHOWN].to_pylist()
+        [*map(row.get, columns), graph.preview(members[row["group"]], MEMBERS_SHOWN)]
+        for row in tables["groups"][:GROUPS_SHOWN].to_pylist()
     ]
     if rows:
         print_table(("group", "size", "edges", "expected", "score", "significant", "members"), rows)

@@ -8,6 +8,8 @@ import click
 
 from tightknit.api.display import printable
 
+GROUPS_SHOWN = 10
+MEMBERS_SHOWN = 5
 _PIPED_WIDTH = 120
 
 
