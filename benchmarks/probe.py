@@ -10,7 +10,7 @@ import time
 from unittest import mock
 
 import tightknit as tk
-from tightknit.runtime.mapreduce import Runtime, run_batch
+from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.progress import Advance, listening
 
 
@@ -35,15 +35,13 @@ class Recorder(Runtime):
         self.overhead += time.process_time() - started
         return size
 
-    def _run(self, task, batches, shared, advance, uneven):
-        done, seconds = [], []
-        for batch in batches:
-            done.append([])
-            for item in batch:
-                started = time.process_time()
-                done[-1] += run_batch(task, [item], *shared)
-                seconds.append(time.process_time() - started)
-            advance(len(batch))
+    def _run(self, work, advance):
+        done, seconds, shared, batches = [], [], work.shared, work.items
+        for item in work.items:
+            started = time.process_time()
+            done.append(work.task(item, *shared))
+            seconds.append(time.process_time() - started)
+            advance(1)
         self.rounds.append(
             {
                 "work": sum(seconds),

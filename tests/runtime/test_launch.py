@@ -6,7 +6,7 @@ import pytest
 from benchmarks.serving import wait_for
 from tests.jobs.rigs import write_certificate
 from tightknit import InputError
-from tightknit.runtime import cluster, connect
+from tightknit.runtime import connect, crew
 from tightknit.runtime.connect import connected
 from tightknit.runtime.opening import open_runtime
 
@@ -43,7 +43,8 @@ def test_a_wrong_keyword_is_an_input_error(tmp_path):
 
 
 def test_a_cluster_that_loses_all_its_workers_does_not_hang(tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "_LOOK_EVERY_SECONDS", 0.02)
+    monkeypatch.setattr(crew, "LOOK_EVERY_SECONDS", 0.02)
+    monkeypatch.setattr(crew, "_DESERTED_SECONDS", 0.4)
     (tmp_path / "cluster.toml").write_text('type = "local"')
     with open_runtime(tmp_path / "cluster.toml", 1) as runtime:
         assert runtime.map(time.sleep, [0.6]) == [None]

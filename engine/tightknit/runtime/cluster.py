@@ -1,56 +1,57 @@
-"""The runtime on a `distributed` cluster."""
+"""The runtime on a `distributed` cluster.
 
-import pickle
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any, cast
+A job opens a desk on each worker and sends its rounds there. Through the scheduler, a round of tasks
+would cost ten times as much, and all its arguments would pass through a third process.
+"""
 
-import dask.config
-from distributed import Client, Future
-from distributed.protocol.pickle import dumps
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from typing import Any
+
+from distributed import Client
+from distributed.core import clean_exception
 from upath import UPath
 
+from tightknit.arrays import Array
 from tightknit.runtime.checks import check_visible
-from tightknit.runtime.mapreduce import Batch, Runtime, Value, run_batch
+from tightknit.runtime.crew import LOOK_EVERY_SECONDS, Crew
+from tightknit.runtime.desk import Answer
+from tightknit.runtime.link import Link
+from tightknit.runtime.mapreduce import Lost, Round, Runtime, Value, cut
+from tightknit.runtime.parcels import unpack
+from tightknit.runtime.stock import Delivery, Held, Stock
 
-_LOOK_EVERY_SECONDS = 30.0
-_LOOKS_WITHOUT_WORKERS = 20
+_UNEVEN_HANDS_A_WORKER = 4
+_MOST_LOSSES = 3
+"""Of workers that had the same items. Beyond that, the items themselves are the likely cause."""
+
+Calls = dict[Future[Answer | None], Link]
 
 
-class _Parcel:
-    """A value that is unpickled only inside a task.
+@dataclass(eq=False)
+class _Arguments:
+    """A round's shared arguments as one value, which a worker gets once for all its hands."""
 
-    Unpickling a graph opens its store. The scheduler need not see that store, and a failure in a
-    worker's event loop would hang the job, where one in a task reaches the user.
-    """
-
-    def __init__(self, pickled: bytes) -> None:
-        self.pickled = pickled
-
-    @cached_property
-    def value(self) -> Any:
-        return pickle.loads(self.pickled)
-
-    def __call__(self) -> "_Parcel":
-        return self
+    values: tuple[Any, ...]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self.pickled,)
-
-    def __sizeof__(self) -> int:
-        return len(self.pickled)
+        return tuple, (self.values,)
 
 
 class Cluster(Runtime):
     remote = True
 
     def __init__(self, client: Client, scratch: Callable[[], UPath]) -> None:
+        super().__init__(max(1, sum(client.nthreads().values())), scratch)
         self.client = client
-        super().__init__(len(self._seats()), scratch)
+        self._crew, self._stock = Crew(client), Stock()
+        # The desks open while the graph is read.
+        self._crew.look()
 
-    def _seats(self) -> list[str]:
-        """One worker's address for each of its threads."""
-        return [worker for worker, threads in sorted(self.client.nthreads().items()) for _ in range(threads)]
+    def close(self) -> None:
+        self._crew.dismiss()
 
     def check_sees(self, file: UPath) -> None:
         check_visible(self.client, file)
@@ -60,58 +61,94 @@ class Cluster(Runtime):
         return [(worker["nthreads"], worker["memory_limit"] or 0) for worker in workers]
 
     def share(self, value: Value) -> Value:
-        if isinstance(value, Future):
-            return cast(Value, value)
-        # A task, not scattered data: the scheduler can make it again after its worker is lost.
-        return cast(Value, self._submit(_Parcel(dumps(value))))
+        self._stock.add(value)
+        return value
 
-    def _run(
+    def _run(self, work: Round, advance: Callable[[int], None]) -> list[Any]:
+        links = self._crew.ready()
+        threads = [link.threads for link in links]
+        self.slots = sum(threads)
+        turns = max(1, min(_UNEVEN_HANDS_A_WORKER, len(work.items) // self.slots)) if work.uneven else 1
+        hands, calls = cut(work.items, threads * turns), Calls()
+        try:
+            return self._play(work, hands, links, calls, advance)
+        except BaseException:
+            # The books no longer say what the desks have.
+            for call in calls:
+                call.cancel()
+            self._crew.dismiss()
+            raise
+
+    def _play(
         self,
-        task: Callable[..., Value],
-        batches: list[Batch],
-        shared: tuple[Any, ...],
+        work: Round,
+        hands: list[list[Any]],
+        links: list[Link],
+        calls: Calls,
         advance: Callable[[int], None],
-        uneven: bool,
-    ) -> list[list[Value]]:
-        seats = self._seats()
-        self.slots = max(1, len(seats))
-        if len(batches) > len(set(seats)):
-            arguments = [self.share(value) for value in shared]
-        else:
-            # With one batch a worker, the round's state travels in it and saves a task.
-            arguments = [value if isinstance(value, Future) else _Parcel(dumps(value)) for value in shared]
-        futures = []
-        for number, batch in enumerate(batches):
-            # A strict pin would hang once its worker is lost.
-            pin = {"workers": seats[number % len(seats)], "allow_other_workers": True} if seats else {}
-            work = _Parcel(dumps((task, batch)))
-            futures.append(self._submit(_run_parcels, work, *arguments, **({} if uneven else pin)))
-        done = []
-        for future in futures:
-            done.append(self._result(future))
-            advance(len(done[-1]))
-        return done
+    ) -> list[Any]:
+        """Each worker's first hand is the one at its own place. The rest go to whoever comes free."""
+        arguments = self.share(_Arguments(work.shared))
+        playing: dict[Link, int] = {}
+        users: dict[Held, set[Link]] = defaultdict(set)
+        done: list[list[Any]] = [[] for _ in hands]
+        losses: Counter[int] = Counter()
 
-    def _submit(self, *call: Any, **placing: Any) -> Future:
-        # The state travels in tasks on purpose, so Dask's advice to scatter it would only puzzle users.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-            return self.client.submit(*call, pure=False, **placing)
+        def deal(link: Link, number: int) -> None:
+            delivery = Delivery(self._stock, link, (work.task, hands[number], arguments))
+            calls[link.ask(**delivery.message(), holding=work.holding)], playing[link] = link, number
+            for held in delivery.held:
+                users[held].add(link)
 
-    def _result(self, future: Future) -> Any:
-        """Dask alone would wait for ever once the last worker is lost."""
-        deserted = 0
-        while deserted < _LOOKS_WITHOUT_WORKERS:
-            try:
-                return future.result(timeout=_LOOK_EVERY_SECONDS)
-            except TimeoutError:
-                if future.done():
-                    return future.result()
-            deserted = 0 if self.client.nthreads() else deserted + 1
-        raise OSError(
-            "The cluster has lost all its workers. Start some, and run the command again to resume."
-        )
+        for number, link in enumerate(links):
+            if hands[number]:
+                deal(link, number)
+        waiting = deque(number for number in range(len(links), len(hands)) if hands[number])
+        while waiting or calls:
+            for link in self._crew.ready() if waiting else ():
+                if waiting and link not in playing:
+                    deal(link, waiting.popleft())
+            for link, answer in self._answers(calls):
+                number = playing.pop(link)
+                if answer:
+                    done[number] = self._opened(answer, link)
+                    advance(len(done[number]))
+                elif users:
+                    raise Lost("A worker was lost with its part of the state.")
+                else:
+                    losses[number] += 1
+                    waiting.append(number)
+            if max(losses.values(), default=0) > _MOST_LOSSES:
+                raise OSError("Workers keep dying of the same tasks. Look at their logs and their memory.")
+        for held, where in users.items():
+            held.move_to(where)
+        return [value for hand in done for value in hand]
 
+    def _answers(self, calls: Calls) -> Iterator[tuple[Link, Answer | None]]:
+        """Wait a little, and take the calls that have ended. A lost worker's answer is None."""
+        wait(calls, LOOK_EVERY_SECONDS, FIRST_COMPLETED)
+        self._crew.look()
+        for call in [call for call, link in calls.items() if call.done() or link.closed]:
+            link, answer = calls.pop(call), None if call.cancel() else call.result()
+            if answer is None:
+                link.close()
+            yield link, answer
 
-def _run_parcels(work: _Parcel, *shared: _Parcel) -> list[Any]:
-    task, batch = work.value
-    return run_batch(task, batch, *(parcel.value for parcel in shared))
+    def _opened(self, answer: Answer, link: Link) -> list[Any]:
+        if "error" in answer:
+            _, error, traceback = clean_exception(**answer["error"])
+            raise error.with_traceback(traceback)
+        if "silent" in answer:
+            raise Lost(f"The worker at {link.address} could not reach the one at {answer['silent']}.")
+        parts = [unpack(parcel, lambda name: Held(name, link, self._fetch)) for parcel in answer["parcels"]]
+        return parts[0] if len(parts) == 1 else list(zip(*parts, strict=True))
+
+    def _fetch(self, held: Held) -> Array:
+        link = held.lender()
+        calls = {link.ask(lend=[held.name]): link}
+        while calls:
+            for _, answer in self._answers(calls):
+                if answer:
+                    found: Array = self._opened(answer, link)[0]
+                    return found
+        return self._fetch(held)

@@ -3,21 +3,31 @@
 import functools
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
-from itertools import pairwise
-from typing import Any, TypeVar
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, TypeVar
 
 from upath import UPath
 
 from tightknit.runtime.progress import stage
 
 Value = TypeVar("Value")
-Batch = list[Any]
+Stays = TypeVar("Stays")
 
-_BATCHES_A_SLOT = 8
-_UNEVEN_BATCHES_A_WORKER = 2
-"""On a cluster, each task costs some milliseconds."""
+_BATCHES_A_THREAD = 8
+
+
+class Lost(OSError):
+    """Arrays from `Runtime.hold` went with their worker. The runtime goes on, but holds nothing any more."""
+
+
+class Round(NamedTuple):
+    task: Callable[..., Any]
+    items: list[Any]
+    shared: tuple[Any, ...]
+    uneven: bool = False
+    holding: bool = False
 
 
 class Runtime(ABC):
@@ -46,7 +56,10 @@ class Runtime(ABC):
         return []
 
     def share(self, value: Value) -> Value:
-        """Send `value` to each worker once, for many rounds. Use the answer only as a shared argument."""
+        """Return `value`, which must not change any more. However many rounds use it, a worker gets it once.
+
+        A tuple stands for its members.
+        """
         return value
 
     def map(
@@ -66,13 +79,17 @@ class Runtime(ABC):
         work = list(items)
         if not work:
             return []
-        each = (_UNEVEN_BATCHES_A_WORKER if uneven else 1) if self.remote else _BATCHES_A_SLOT
-        count = min(len(work), self.slots * each)
-        bounds = [len(work) * batch // count for batch in range(count + 1)]
-        batches = [work[start:stop] for start, stop in pairwise(bounds)]
         with stage(label, len(work)) if label else nullcontext(lambda _: None) as advance:
-            done = self._run(task, batches, shared, advance, uneven)
-        return [value for batch in done for value in batch]
+            return self._run(Round(task, work, shared, uneven), advance)
+
+    def hold(
+        self, task: Callable[..., tuple[Stays, Value]], items: Iterable[Any], *shared: Any
+    ) -> list[tuple[Stays, Value]]:
+        """`map`, for tasks that return a pair. The arrays anywhere in its first part stay on the worker.
+
+        Such an array serves only in later items, and for `np.asarray`. Either may raise `Lost`.
+        """
+        return self._run(Round(task, list(items), shared, holding=True), lambda _: None)
 
     def reduce(
         self,
@@ -86,15 +103,20 @@ class Runtime(ABC):
         return functools.reduce(combine, self.map(task, items, *shared, label=label))
 
     @abstractmethod
-    def _run(
-        self,
-        task: Callable[..., Value],
-        batches: list[Batch],
-        shared: tuple[Any, ...],
-        advance: Callable[[int], None],
-        uneven: bool,
-    ) -> list[list[Value]]: ...
+    def _run(self, work: Round, advance: Callable[[int], None]) -> list[Any]: ...
 
 
-def run_batch(task: Callable[..., Value], batch: Batch, *shared: Any) -> list[Value]:
+def cut(items: list[Value], weights: Sequence[int]) -> list[list[Value]]:
+    """A run of items for each weight, in proportion to it. Some runs may be empty."""
+    total = sum(weights)
+    bounds = [-(-len(items) * reached // total) for reached in accumulate(weights, initial=0)]
+    return [items[start:stop] for start, stop in pairwise(bounds)]
+
+
+def batches(items: list[Value], threads: int) -> list[list[Value]]:
+    """Enough runs of items to keep the threads of one process evenly busy."""
+    return cut(items, [1] * min(len(items), threads * _BATCHES_A_THREAD))
+
+
+def run_batch(task: Callable[..., Value], batch: list[Any], *shared: Any) -> list[Value]:
     return [task(item, *shared) for item in batch]

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from typing import Any
 from uuid import uuid4
@@ -40,7 +40,8 @@ def open_runtime(
             from tightknit.runtime.cluster import Cluster
             from tightknit.runtime.connect import connected
 
-            yield Cluster(stack.enter_context(connected(cluster, workers)), scratch_folder)
+            client = stack.enter_context(connected(cluster, workers))
+            yield stack.enter_context(closing(Cluster(client, scratch_folder)))
 
 
 def chosen_cluster(cluster: Any) -> Any:
