@@ -11,3 +11,7 @@ class Unavailable(InputError):
 
 class Damaged(InputError):
     """Something that tightknit stored is not as it was written."""
+
+
+class Absent(InputError):
+    """An input is not there. It may be named wrongly, or be yet to come."""

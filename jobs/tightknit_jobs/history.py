@@ -19,11 +19,9 @@ from upath import UPath
 
 from tightknit.errors import InputError
 from tightknit.storage.folder import check_version
+from tightknit.storage.ownership import JOB_HISTORY, LEDGERS, RUNS
 from tightknit.storage.places import is_local, remove, write_whole
 
-HISTORY = "job.json"
-RUNS = "runs"
-LEDGERS = "ledgers"
 LATEST = "latest"
 WORK = ".work"
 """The lock, and a cluster's temporary stores."""
@@ -70,7 +68,7 @@ class History(BaseModel):
 
 def read_history(output: UPath, name: str) -> History:
     """The history of the job called `name`, or an empty one where the folder is new."""
-    file = output / HISTORY
+    file = output / JOB_HISTORY
     output.fs.invalidate_cache()
     if output.is_file():
         raise InputError(f"{output} is a file, and a job's output is a folder. Choose another output.")
@@ -78,7 +76,9 @@ def read_history(output: UPath, name: str) -> History:
         if output.exists() and any(not entry.name.startswith(".") for entry in output.iterdir()):
             if file.exists():  # Another run of this job has begun just now.
                 return read_history(output, name)
-            raise InputError(f"{output} holds files but no {HISTORY}. Give the job a new or empty folder.")
+            raise InputError(
+                f"{output} holds files but no {JOB_HISTORY}. Give the job a new or empty folder."
+            )
         return History(name=name)
     try:
         content = json.loads(file.read_bytes())
@@ -94,7 +94,7 @@ def read_history(output: UPath, name: str) -> History:
 
 
 def write_history(output: UPath, history: History) -> None:
-    write_whole(output / HISTORY, history.model_dump_json(indent=1).encode(), durable=True)
+    write_whole(output / JOB_HISTORY, history.model_dump_json(indent=1).encode(), durable=True)
 
 
 def forget_deleted(output: UPath, history: History) -> None:

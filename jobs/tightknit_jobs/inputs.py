@@ -1,9 +1,11 @@
 """Tell whether a job's inputs have changed: at a glance, or by their content."""
 
 import hashlib
+import time
 
 from upath import UPath
 
+from tightknit.errors import Absent
 from tightknit.readers.inputs import input_files
 from tightknit.storage.fingerprint import fingerprint
 from tightknit.storage.folder import find_folder
@@ -40,6 +42,14 @@ def stamp(plan: Plan) -> str | None:
                 return None
             marks.append([str(file), about["size"], version])
     return fingerprint(marks)
+
+
+def check_at_rest(plan: Plan, seconds: float) -> None:
+    """A late input is found as soon as its first part is there, and the others may still be on their way."""
+    before = stamp(plan)
+    time.sleep(seconds)
+    if stamp(plan) != before:
+        raise Absent("The input is still being written.")
 
 
 def content(address: str) -> str:

@@ -9,9 +9,8 @@ from uuid import uuid4
 from filelock import FileLock, Timeout
 from upath import UPath
 
-from tightknit.errors import InputError
 from tightknit.runtime.progress import note
-from tightknit.storage.places import files_under, is_local
+from tightknit.storage.places import creating, files_under, is_local
 
 LEASE_SECONDS = 60.0
 """On an object store, how long a run may be silent before another takes over."""
@@ -27,12 +26,8 @@ def exclusively(work: UPath) -> Iterator[Callable[[], None]]:
         with _leased(work / "leases") as check:
             yield check
         return
-    try:
+    with creating(work.parent):
         work.mkdir(parents=True, exist_ok=True)
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(
-            f"{work.parent} cannot be written: {error.strerror}. Choose another output."
-        ) from None
     lock = FileLock((work / "lock").path)
     try:
         lock.acquire(timeout=0)

@@ -13,10 +13,10 @@ from tightknit.runtime.profile import names_profile, read_profile
 from tightknit.runtime.progress import listening, note
 from tightknit.storage.fingerprint import fingerprint
 from tightknit.storage.output import check_apart
+from tightknit.storage.ownership import RUNS, check_unowned
 from tightknit.storage.places import flush
 from tightknit_jobs import inputs
 from tightknit_jobs.history import (
-    RUNS,
     WORK,
     History,
     Run,
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 def check_plan(plan: Plan, present: list[str]) -> None:
     """Find all that is wrong before anything is written. The inputs in `present` must be there."""
     check_apart(plan.output, plan.addresses)
+    check_unowned(plan.output)
     read_history(plan.output, plan.job.name)
     if plan.cluster and names_profile(plan.cluster):
         read_profile(plan.cluster)
@@ -69,6 +70,8 @@ class _Attempt:
         plan, history, same_day = self.plan, self.history, self.same_day
         stamp = inputs.stamp(plan)
         if same_day and stamp and same_day.stamp == stamp:
+            if self._expire(same_day):
+                self._save()
             return "unchanged", same_day
         graph = self._read()
         keys = self._keys(graph)
@@ -76,6 +79,7 @@ class _Attempt:
             raise OSError("The input changed while it was being read. Run the job again once it is complete.")
         if same_day and same_day.keys == keys:
             same_day.stamp = stamp
+            self._expire(same_day)
             self._save()
             return "unchanged", same_day
         if not accept_loss:
@@ -159,14 +163,21 @@ class _Attempt:
 
     def _commit(self, run: Run) -> None:
         history = self.history
-        runs = sorted([*history.runs, run], key=lambda each: (each.position, each.number))
-        # A backfill from before the kept runs stays until the next run, so that it can be fetched.
-        newest = {run.name, *(each.name for each in _kept(runs, self.plan.job.keep))}
-        history.runs = [each for each in runs if each.name in newest]
-        history.expired += [each.name for each in runs if each.name not in newest]
+        history.runs = sorted([*history.runs, run], key=lambda each: (each.position, each.number))
+        self._expire(run)
         history.pending = None
         history.next_number += 1
         self._save()
+
+    def _expire(self, answer: Run) -> bool:
+        """Let go of the runs that `keep` does not cover, and say whether there were any."""
+        history, runs = self.history, self.history.runs
+        # A backfill from before the kept runs stays until a newer run is made, so that it can be fetched.
+        last_made = max(runs, key=lambda run: run.number)
+        kept = {run.name for run in (answer, last_made, *_kept(runs, self.plan.job.keep))}
+        history.runs = [run for run in runs if run.name in kept]
+        history.expired += [run.name for run in runs if run.name not in kept]
+        return len(kept) < len(runs)
 
     def _save(self) -> None:
         self.check()

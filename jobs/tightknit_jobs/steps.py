@@ -14,9 +14,10 @@ from tightknit.runtime.opening import THIS_MACHINE, chosen_cluster
 from tightknit.runtime.progress import note, stage
 from tightknit.storage.folder import open_folder, seal
 from tightknit.storage.output import writing
+from tightknit.storage.ownership import LEDGERS, RUNS
 from tightknit.storage.places import Address, link_or_copy, remove
 from tightknit.tracking.ledger import TABLES
-from tightknit_jobs.history import LEDGERS, RUNS, WORK, History, Run
+from tightknit_jobs.history import WORK, History, Run
 from tightknit_jobs.plan import ANALYSES, GROUPINGS, Plan, Step, export_options
 
 _GRAPH = "graph.zarr"

@@ -181,3 +181,22 @@ def test_changes_are_exported_from_the_second_run_on(tmp_path):
     assert list(day(tmp_path, 1, "ab", given)["results"]) == ["mine"]
     assert run(tmp_path, given, 1)["status"] == "unchanged"
     assert "dissolved" in Path(day(tmp_path, 2, "ac", given)["results"]["export"]).read_text()
+
+
+def test_a_lower_keep_counts_at_once_and_spares_the_last_backfill(tmp_path):
+    for number in (2, 3, 4, 1):
+        day(tmp_path, number, "ab")
+    assert run(tmp_path, {**DATED, "keep": 1}, 4)["status"] == "unchanged"
+    assert names_in(tmp_path / "out/runs") == ["000003-2024-05-04", "000004-2024-05-01"]
+
+
+def test_no_other_command_writes_in_a_finished_run(tmp_path):
+    edges = write_graph(tmp_path / "edges.csv")
+    first = run(tmp_path, job())
+    before, other = tables_in(first["run"]), tk.mine(edges, top=1, quiet=True)
+    for out in ("latest/mine", "latest", "runs/000001/new", "ledgers/000001/mine"):
+        with pytest.raises(InputError, match="only that job changes"):
+            tk.mine(edges, top=1, out=tmp_path / "out" / out, replace=True, quiet=True)
+    with pytest.raises(InputError, match="only that job changes"):
+        other.export(tmp_path / "out/latest/members.csv")
+    assert tables_in(first["run"]) == before

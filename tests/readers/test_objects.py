@@ -10,6 +10,7 @@ import pytest
 import scipy.sparse
 import sparse
 
+import tightknit as tk
 from tests.readers.reading import by_id, edges, ids, pairs, read, size
 from tightknit.errors import InputError
 
@@ -134,3 +135,8 @@ def test_end_points_in_the_index_are_not_passed_over():
 def test_a_dict_of_neighbours_is_not_read_as_columns(graph):
     with pytest.raises(InputError, match="neighbours"):
         read(nx.to_dict_of_lists(graph))
+
+
+def test_an_id_from_a_column_of_floats_names_its_node():
+    for given in (3.0, pd.Series([3, None]).dropna(), np.array([3], np.float32)):
+        assert 3 in set(tk.mine(nx.karate_club_graph(), around=given, top=1, quiet=True).members["node"])

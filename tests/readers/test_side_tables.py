@@ -179,3 +179,13 @@ def test_each_table_comes_from_its_own_sheet(tmp_path):
 def test_groups_in_another_encoding_get_a_cure_that_works(write):
     with pytest.raises(InputError, match=r"Save the file as UTF-8\. For edges"):
         read_memberships(write("node,group\na,é\n".encode("cp1252")))
+
+
+def test_each_side_can_have_a_node_table_of_its_own(write):
+    edges = write("user,movie\n1,1\n2,1\n")
+    files = [write("user,name\n1,Ann\n2,Bo\n", "n/users.csv"), write("title,movie\nUp,1\n", "n/movies.csv")]
+    for nodes in (files, files[0].parent, [pd.read_csv(file) for file in files]):
+        rows, columns = read(edges, kind="bipartite", nodes=nodes).names
+        assert (rows.labels.to_pylist(), columns.labels.to_pylist()) == (["Ann", "Bo"], ["Up"])
+    with pytest.raises(InputError, match="two labels"):
+        read(edges, kind="bipartite", nodes=[*files, write("user,name\n1,Al\n", "more.csv")])

@@ -3,16 +3,20 @@
 import json
 import shutil
 import socket
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from click.testing import CliRunner
 
 from benchmarks.serving import Service, kill_at_random, submit_at_once, tables_in, wait_for
 from tests.jobs.rigs import write_certificate
-from tests.jobs.samples import job, names_in, ring_ids, run, write_graph
+from tests.jobs.samples import job, names_in, plan, ring_ids, run, write_graph
+from tightknit.errors import Absent
 from tightknit.storage.folder import open_folder
 from tightknit_jobs.cli import commands
+from tightknit_jobs.inputs import check_at_rest
+from tightknit_jobs.service.messages import Submission
 
 ENDLESS = {"mine": None, "fit": {"sweeps": 10_000_000, "chains": 1}}
 
@@ -126,3 +130,23 @@ def test_over_https_a_full_disk_refuses_new_jobs_and_loses_no_accepted_one(
         (small_disk / "filler").unlink()
         assert service.ended(accepted)["state"] == "done"
         assert len(service.client.get("/jobs")) == 1
+
+
+def test_a_late_input_is_read_when_it_comes(service, root):
+    service.queue = replace(service.queue, first_pause=0.05)
+    now = datetime.now(UTC)
+    yearly = {"cron": "0 3 1 1 *", "timezone": "UTC"}
+    submission = Submission.parse({"job": job("late.csv", schedule=yearly), "base": str(root)})
+    service.queue.cancel(service.timetable.submit(submission, submission.plan(), now - timedelta(days=400)))
+    service.timetable.tick(now)
+    with service.supervising():
+        wait_for(lambda: "Waiting for its input" in service.queue.status(2).activity)
+        write_graph(root / "late.part").rename(root / "late.csv")
+        wait_for(lambda: service.queue.status(2).ended)
+    assert (service.queue.status(2).state, service.queue.status(2).attempts) == ("done", 1)
+
+
+def test_an_input_that_is_still_arriving_is_not_read(root, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: write_graph(root / "second.csv"))
+    with pytest.raises(Absent, match="still being written"):
+        check_at_rest(plan(root, job("*.csv")), 30)

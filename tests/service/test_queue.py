@@ -20,6 +20,7 @@ BRUSSELS = ZoneInfo("Europe/Brussels")
 DONE = Ending(
     {"status": "done", "job": "a", "run": "/r", "date": None, "finished": "", "latest": True, "results": {}}
 )
+ABSENT = Ending(error="No file.", final=True, absent=True)
 FROZEN = Path(__file__).with_name("format-1.db")
 
 
@@ -159,3 +160,35 @@ def test_a_newer_or_damaged_database_is_refused_untouched(tmp_path):
         with pytest.raises(InputError, match=cause):
             Database(file)
         assert file.read_bytes() == content
+
+
+def late_job(service):
+    """A nightly job whose input was not there at its tick, and the time of that tick."""
+    schedule(service, "0 3 * * *", datetime.now(UTC))
+    tick = service.timetable.schedules()[0].due
+    service.timetable.tick(tick)
+    late = service.queue.claim(tick.timestamp())[0]
+    service.queue.finish(late, ABSENT, tick.timestamp())
+    return late, tick.timestamp()
+
+
+def test_a_scheduled_job_looks_for_its_input_until_the_next_tick(service):
+    (late, now), queue = late_job(service), service.queue
+    due, looks = service.timetable.schedules()[0].due.timestamp(), 0
+    assert queue.rest_needed(late) == 30
+    while queue.status(late).state == "queued":
+        assert queue.status(late).error == "Waiting for its input. No file."
+        queue.finish(queue.claim(now := now + 3600)[0], ABSENT, now)
+        looks += 1
+    assert (queue.status(late).state, queue.status(late).error, now) == ("failed", "No file.", due)
+    assert looks > queue.retries
+
+
+def test_a_job_that_waits_holds_up_no_other_and_ends_with_its_schedule(service):
+    (late, now), queue = late_job(service), service.queue
+    backfill = submit(service)
+    assert [queue.claim(now)[0], queue.claim(now + 3600)] == [backfill, None]
+    queue.finish(backfill, ABSENT, now)
+    assert queue.status(backfill).state == "failed"
+    schedule(service, "0 4 * * *", datetime.now(UTC))
+    assert queue.status(late).state == "cancelled"

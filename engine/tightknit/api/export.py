@@ -29,8 +29,8 @@ def export(result: Result | Address, file: Address, /, **options: Any) -> UPath:
     .csv and .parquet hold one table; .graphml and .gexf the graph, with groups as node attributes; .gmt a
     line of members for each group. The options are those of `tightknit export`.
     """
-    chosen, extension = ExportOptions.parse(options), extension_of(file, EXTENSIONS)
     check_apart(file, addresses_in(result))
+    chosen, extension = ExportOptions.parse(options), extension_of(file, EXTENSIONS)
     if chosen.table is not None and extension not in TABLE_EXTENSIONS:
         raise InputError(f"--table is for .csv and .parquet. Leave it out for {extension}.")
     if chosen.members_only and extension not in _NETWORK_WRITERS:

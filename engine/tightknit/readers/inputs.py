@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 from upath import UPath
 
-from tightknit.errors import InputError, Unavailable
+from tightknit.errors import Absent, InputError, Unavailable
 from tightknit.storage.places import Address, files_under, is_address, is_local, place
 
 STANDARD_INPUT = "-"
@@ -45,17 +45,17 @@ def _expand(address: Address) -> list[UPath]:
         if path.is_dir():
             if files := _parts(path):
                 return files
-            raise InputError(f"The folder {address} holds no input files.")
+            raise Absent(f"The folder {address} holds no input files.")
         if path.exists():
             return [path]
         if not re.search(r"[*?\[]", path.path):
-            raise InputError(f"There is no file {address}. Check the path.")
+            raise Absent(f"There is no file {address}. Check the path.")
         hidden_too = path.name.startswith((".", "_"))
         found = [path.with_segments(name) for name in sorted(path.fs.glob(path.path))]
         found = [match for match in found if hidden_too or not match.name.startswith((".", "_"))]
         files = [file for match in found for file in (_parts(match) if match.is_dir() else [match])]
     if not files:
-        raise InputError(f"No file matches {address}. Check the pattern.")
+        raise Absent(f"No file matches {address}. Check the pattern.")
     return files
 
 

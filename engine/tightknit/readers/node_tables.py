@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +16,7 @@ from tightknit.readers.listing import Listing
 from tightknit.readers.naming import named_like, position, squash
 from tightknit.readers.objects import library_of
 from tightknit.readers.options import ReadOptions
-from tightknit.readers.side_tables import read_columns
+from tightknit.readers.side_tables import read_each
 from tightknit.readers.values import is_blank, matches
 from tightknit.storage.columns import to_arrow, to_numpy
 
@@ -28,20 +29,18 @@ class _NodeOptions(ReadOptions):
 
 
 def with_node_table(graph: GraphData, options: ReadOptions) -> GraphData:
-    source = options.nodes
-    if isinstance(source, Mapping) and not {"node", "id"} & source.keys():
-        source = {"node": list(source), "label": list(source.values())}
-    elif "pandas" in library_of(source) and source.ndim == 1:
-        source = {"node": source.index, "label": source}
-    elif "pandas" in library_of(source) and source.index.name is not None:
-        source = source.reset_index()
+    """Each file is judged alone, so one can label the rows and another the columns."""
     sides = [squash(graph.reading.get(end, "")) for end in ("source", "target")]
-    id_names: list[str] = []
-    table = read_columns(
-        source, partial(_choose, options, sides, id_names), ("node",), _NodeOptions(encoding=options.encoding)
+    choose, how = partial(_choose, options, sides), _NodeOptions(encoding=options.encoding)
+    tables = [
+        (listing.columns[choose(listing)["node"]], _labelled_rows(table))
+        for source in _sources(options.nodes)
+        for listing, table in read_each(source, choose, ("node",), how)
+    ]
+    listed = tuple(
+        _names([_for_side(graph, table, side, sides, id_name) for id_name, table in tables])
+        for side in range(len(graph.names))
     )
-    table = table.filter(to_arrow(~is_blank(as_text(table["label"].combine_chunks()))))
-    listed = tuple(_for_side(graph, table, side, sides, id_names[0]) for side in range(len(graph.names)))
     found = [
         to_numpy(pc.is_in(as_text(ours.ids), theirs.ids))
         for ours, theirs in zip(graph.names, listed, strict=True)
@@ -49,7 +48,7 @@ def with_node_table(graph: GraphData, options: ReadOptions) -> GraphData:
     labelled = sum(int(flags.sum()) for flags in found)
     if not labelled:
         raise InputError(
-            f"No id in the column '{id_names[0] or 1}' of the node table is a node of the graph, such as "
+            f"No id in the column '{tables[0][0] or 1}' of the node table is a node of the graph, such as "
             f"'{graph.names[0].ids[0]}'. Name the column of ids 'node'."
         )
     summary = f"{graph.reading['summary'][:-1]}; labelled {labelled:,} of the nodes."
@@ -57,10 +56,26 @@ def with_node_table(graph: GraphData, options: ReadOptions) -> GraphData:
     return replace(graph, names=names, reading={**graph.reading, "summary": summary})
 
 
-def _choose(options: ReadOptions, sides: list[str], id_names: list[str], listing: Listing) -> dict[str, int]:
+def _sources(given: Any) -> list[Any]:
+    """Tables, or their files."""
+    if isinstance(given, list | tuple) and any("pandas" in library_of(each) for each in given):
+        return [source for each in given for source in _sources(each)]
+    if isinstance(given, Mapping) and not {"node", "id"} & given.keys():
+        return [{"node": list(given), "label": list(given.values())}]
+    if "pandas" in library_of(given) and given.ndim == 1:
+        return [{given.index.name or "node": given.index, "label": given}]
+    if "pandas" in library_of(given) and given.index.name is not None:
+        return [given.reset_index()]
+    return [given]
+
+
+def _labelled_rows(table: pa.Table) -> pa.Table:
+    return table.filter(to_arrow(~is_blank(as_text(table["label"].combine_chunks()))))
+
+
+def _choose(options: ReadOptions, sides: list[str], listing: Listing) -> dict[str, int]:
     columns = listing.columns
     node = named_like(columns, _IDS[0], *filter(None, sides), *_IDS[1:]) or 0
-    id_names.append(columns[node])
     side = named_like(columns, "side")
     # In Neo4j and Neptune, :LABEL and ~label are the node's type.
     others = ["" if place == node or name[:1] in (":", "~") else name for place, name in enumerate(columns)]
@@ -79,25 +94,27 @@ def _choose(options: ReadOptions, sides: list[str], id_names: list[str], listing
     }
 
 
-def _for_side(graph: GraphData, table: pa.Table, side: int, sides: list[str], id_name: str) -> Names:
-    if len(graph.names) == 2:
-        if "side" in table.column_names:
-            table = table.filter(
-                to_arrow(~matches(table["side"].combine_chunks(), graph.side_names[1 - side]))
-            )
-        elif squash(id_name) and squash(id_name) in sides:
-            table = table if squash(id_name) == sides[side] else table[:0]
-        else:
-            on_both = pc.and_(
-                *(pc.is_in(as_text(table["node"]), as_text(names.ids)) for names in graph.names)
-            )
-            if pc.any(on_both).as_py():
-                raise InputError(
-                    f"The node table's id '{table['node'].filter(on_both)[0]}' is both a row and a column. "
-                    "Add a column side that says row or column, or name the column of ids as it is named "
-                    "among the edges."
-                )
-    ids, labels = (as_text(table[name].combine_chunks()) for name in ("node", "label"))
+def _for_side(graph: GraphData, table: pa.Table, side: int, sides: list[str], id_name: str) -> pa.Table:
+    if len(graph.names) == 1:
+        return table
+    if "side" in table.column_names:
+        return table.filter(to_arrow(~matches(table["side"].combine_chunks(), graph.side_names[1 - side])))
+    if squash(id_name) and squash(id_name) in sides:
+        return table if squash(id_name) == sides[side] else table[:0]
+    on_both = pc.and_(*(pc.is_in(as_text(table["node"]), as_text(names.ids)) for names in graph.names))
+    if pc.any(on_both).as_py():
+        raise InputError(
+            f"The node table's id '{table['node'].filter(on_both)[0]}' is both a row and a column. Add a "
+            "column side that says row or column, or name the column of ids as it is named among the edges."
+        )
+    return table
+
+
+def _names(tables: list[pa.Table]) -> Names:
+    ids, labels = (
+        pa.concat_arrays([as_text(table[name].combine_chunks()) for table in tables])
+        for name in ("node", "label")
+    )
     differs = pc.not_equal(labels, labels.take(pc.index_in(ids, ids)))
     if pc.any(differs).as_py():
         raise InputError(

@@ -98,29 +98,40 @@ def read_columns(
     source: Any, choose: Chooser, required: Sequence[str], options: ReadOptions | None = None
 ) -> pa.Table:
     """Some columns of a table, under new names. Rows may not leave the `required` ones empty."""
+    files = read_each(source, choose, required, options)
+    first = files[0][1]
+    for listing, table in files:
+        if set(table.column_names) != set(first.column_names):
+            raise InputError(f"{listing.origin} does not have the columns of the files before it.")
+    columns = {}
+    for name in first.column_names:
+        column = _joined([chunk for _, table in files for chunk in table[name].chunks])
+        as_it_is = files[-1][0].typed or name in ("side", "strength")
+        columns[name] = column if as_it_is else text_ids(column, escaped=False)
+    return pa.table(columns)
+
+
+def read_each(
+    source: Any, choose: Chooser, required: Sequence[str], options: ReadOptions | None = None
+) -> list[tuple[Listing, pa.Table]]:
+    """The chosen columns of each file that has rows, with the cells of text files still as text."""
     listings = (
         file_listings(source, options or ReadOptions()) if names_files(source) else [table_listing(source)]
     )
-    found: dict[str, list[pa.Array]] = {}
-    origin, typed = "the table", True
+    files, origin = [], "the table"
     for listing in listings:
         origin = listing.origin
-        if listing.columns:
-            columns, typed = _read_listing(listing, choose, required), listing.typed
-            if found and found.keys() != columns.keys():
-                raise InputError(f"{origin} does not have the columns of the files before it.")
-            for name, chunks in columns.items():
-                found.setdefault(name, []).extend(chunks)
-    if not any(map(len, found.get(required[0], ()))):
+        columns = _read_listing(listing, choose, required) if listing.columns else {}
+        if any(map(len, columns.get(required[0], ()))):
+            files.append((listing, pa.table({name: _joined(chunks) for name, chunks in columns.items()})))
+    if not files:
         raise InputError(f"{origin} has no rows. Give a table with the columns {' and '.join(required)}.")
-    table = {}
-    for name, chunks in found.items():
-        kind = common_type({chunk.type for chunk in chunks})
-        column = pa.concat_arrays([cast_ids(chunk, kind) for chunk in chunks])
-        table[name] = (
-            column if typed or name in ("side", "strength", "label") else text_ids(column, escaped=False)
-        )
-    return pa.table(table)
+    return files
+
+
+def _joined(chunks: list[pa.Array]) -> pa.Array:
+    kind = common_type({chunk.type for chunk in chunks})
+    return pa.concat_arrays([cast_ids(chunk, kind) for chunk in chunks])
 
 
 def _read_listing(listing: Listing, choose: Chooser, required: Sequence[str]) -> dict[str, list[pa.Array]]:

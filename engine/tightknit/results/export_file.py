@@ -12,7 +12,9 @@ from upath import UPath
 
 from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
-from tightknit.storage.places import Address, is_local, place
+from tightknit.results.export_marks import is_export
+from tightknit.storage.ownership import check_unowned
+from tightknit.storage.places import Address, creating, is_local, place
 
 _BLOCK_BYTES = 1 << 20
 
@@ -34,16 +36,26 @@ def check_not_origin(file: Address, graph: GraphData) -> None:
         raise InputError(f"{file} has the name of the file that the graph came from. Choose another output.")
 
 
+def check_replaceable(file: Address) -> None:
+    """Refuse a place that holds, or belongs to, anything but an earlier export."""
+    path = place(file)
+    check_unowned(path)
+    if path.exists() and not is_export(path):
+        raise InputError(
+            f"{file} is not a file as tightknit writes them, and --replace replaces only those. "
+            "Choose another output, or move that file away."
+        )
+
+
 def write_file(file: Address, write: Callable[[BinaryIO], None], replace: bool) -> bool:
     """Commit what `write` streams. Returns False where the file holds exactly that already."""
+    check_replaceable(file)
     path = place(file)
     folder = Path(path.parent.path if is_local(path) else tempfile.gettempdir())
     partial = folder / f".{uuid4().hex}.partial"
-    try:
+    with creating(path):
         folder.mkdir(parents=True, exist_ok=True)
         stream = partial.open("xb")
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}. Choose another output.") from None
     try:
         with stream:
             write(stream)

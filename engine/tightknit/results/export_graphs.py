@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from tightknit.arrays import Ints
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
+from tightknit.results.export_marks import XML_PROLOGUE
 from tightknit.results.export_text import joined, refuse_any, write_lines
 from tightknit.results.family import strongest
 from tightknit.results.members import member_vertices
@@ -27,7 +28,6 @@ _ENTITIES = {
     "\r": "&#13;",
 }
 _XML_TYPE = {pa.int64(): "long", pa.float64(): "double"}
-_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _BATCH_NODES = 1 << 16
 
 
@@ -98,7 +98,7 @@ def write_graphml(network: Network, stream: BinaryIO) -> None:
         for name, kind in _types(network.attributes)
     )
     stream.write(
-        f'{_DECLARATION}<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+        f'{XML_PROLOGUE}<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
         f'{declared}<graph edgedefault="{network.direction}">\n'.encode()
     )
     for keys, values in network.nodes():
@@ -115,7 +115,7 @@ def write_gexf(network: Network, stream: BinaryIO) -> None:
         f'<attribute id="{name}" title="{name}" type="{kind}"/>\n' for name, kind in types.items()
     )
     stream.write(
-        f'{_DECLARATION}<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
+        f'{XML_PROLOGUE}<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
         f'<graph mode="static" defaultedgetype="{network.direction}">\n'
         f'<attributes class="node">\n{declared}</attributes>\n<nodes>\n'.encode()
     )

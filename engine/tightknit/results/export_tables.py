@@ -17,7 +17,7 @@ TABLE_EXTENSIONS = (".csv", ".parquet")
 _BATCH_ROWS = 1 << 18
 
 
-def write_table_file(table: pa.Table, path: Address, replace: bool = True) -> bool:
+def write_table_file(table: pa.Table, path: Address, replace: bool = False) -> bool:
     """Write the table whole or not at all. Returns False where the file holds it already."""
     write = write_csv if extension_of(path, TABLE_EXTENSIONS) == ".csv" else pq.write_table
     return write_file(path, partial(write, table), replace)

@@ -8,7 +8,7 @@ from typing import Any
 
 from upath import UPath
 
-from tightknit.errors import Damaged, InputError
+from tightknit.errors import Absent, Damaged, InputError
 from tightknit.storage.places import Address, files_under, link_or_copy, place, write_whole
 
 FORMAT_VERSION = 1
@@ -109,7 +109,7 @@ def find_folder(address: Address) -> Folder | None:
     if folder is None and any((path / trace).exists() for trace in (WORK, "zarr.json", "graph.zarr")):
         if inside := [str(path / verb) for verb in ("mine", "fit", "evaluate") if sealed_at(path / verb)]:
             raise InputError(f"{address} holds results, and is not one itself. Give {' or '.join(inside)}.")
-        raise InputError(f"{path} is incomplete: it has no {MANIFEST}. Run the command that writes it again.")
+        raise Absent(f"{path} is incomplete: it has no {MANIFEST}. Run the command that writes it again.")
     return folder
 
 

@@ -17,7 +17,17 @@ from upath import UPath
 
 from tightknit.errors import InputError
 from tightknit.storage.folder import MANIFEST, STAGED, WORK, Folder, sealed_at
-from tightknit.storage.places import Address, files_under, flush, is_local, place, remove, write_whole
+from tightknit.storage.ownership import check_unowned
+from tightknit.storage.places import (
+    Address,
+    creating,
+    files_under,
+    flush,
+    is_local,
+    place,
+    remove,
+    write_whole,
+)
 
 _CHECKPOINTS = f"{WORK}/checkpoints"
 _CLAIM = f"{WORK}/fingerprint"
@@ -53,6 +63,7 @@ def check_apart(target: Address, inputs: Iterable[Address]) -> None:
 def check_usable(target: Address, replace: bool) -> None:
     """Refuse, before any long work, a target that no fingerprint could make acceptable."""
     path = place(target)
+    check_unowned(path)
     if path.is_file():
         raise InputError(f"{path} is a file, and the output is a folder. Choose another output.")
     if replace or not path.exists() or sealed_at(path) or sealed_at(path / STAGED):
@@ -106,14 +117,13 @@ def _held(path: UPath) -> Iterator[None]:
     """Keep other writers out, and afterwards leave only what a later run can use."""
     existed = path.exists()
     with ExitStack() as stack:
-        try:
+        with creating(path):
             (path / WORK).mkdir(parents=True, exist_ok=True)
+        try:
             if is_local(path):
                 stack.enter_context(FileLock((path / _LOCK).path, timeout=0))
         except Timeout:
             raise InputError(f"Another command is writing {path}. Wait for it, or choose another.") from None
-        except (PermissionError, NotADirectoryError, FileExistsError) as error:
-            raise InputError(f"{path} cannot be written: {error.strerror}. Choose another output.") from None
         try:
             yield
         finally:

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from upath import UPath
@@ -17,6 +19,8 @@ def is_address(source: object) -> bool:
 
 def place(address: Address) -> UPath:
     """The absolute path or URL, which means the same to every worker."""
+    if not is_address(address):
+        raise InputError(f"A {type(address).__name__} was given where a path or a URL belongs.")
     try:
         path = UPath(address)
         _ = path.fs
@@ -29,6 +33,15 @@ def place(address: Address) -> UPath:
 
 def is_local(path: UPath) -> bool:
     return path.protocol in ("", "file", "local")
+
+
+@contextmanager
+def creating(output: UPath) -> Iterator[None]:
+    """Around the first write of an output, where a failure means that the place is the wrong one."""
+    try:
+        yield
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"{output} cannot be written: {error.strerror}. Choose another output.") from None
 
 
 def files_under(folder: UPath) -> list[str]:

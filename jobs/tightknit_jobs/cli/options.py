@@ -1,5 +1,6 @@
 """Turn a verb's declared options into those of its command."""
 
+import inspect
 from collections.abc import Callable, Collection
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
@@ -19,9 +20,9 @@ def declared(options: type[Options], without: Collection[str] = ()) -> Callable[
     def decorate(command: Command) -> Command:
         command = json_option(command)
         # Click lists the last one added first, which puts the verb's own options at the top.
-        owners = [vars(base).get("__annotations__", {}) for base in options.__mro__]
+        owners = [inspect.get_annotations(base) for base in options.__mro__]
         order = dict.fromkeys(name for owner in owners for name in owner if name in options.model_fields)
-        for name in reversed([name for name in order or options.model_fields if name not in without]):
+        for name in reversed([name for name in order if name not in without]):
             field = options.model_fields[name]
             default = field.get_default(call_default_factory=True)
             shown = ", ".join(default) if isinstance(default, list | tuple) else default

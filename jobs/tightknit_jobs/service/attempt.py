@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, TextIO
 
 from tightknit.api.display import printable
-from tightknit.errors import InputError, Unavailable
+from tightknit.errors import Absent, InputError, Unavailable
 from tightknit.runtime.progress import Advance, Event, listening
 
 GRACE_SECONDS = 15.0
@@ -56,9 +56,10 @@ def main() -> None:
     reporter = _Reporter(os.fdopen(os.dup(1), "w"))
     os.dup2(2, 1)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    access, submission = sys.stdin.buffer.readline(), sys.stdin.buffer.readline()
+    access, submission, rest = (sys.stdin.buffer.readline() for _ in range(3))
     threading.Thread(target=_end_with_the_service, daemon=True).start()
 
+    from tightknit_jobs.inputs import check_at_rest
     from tightknit_jobs.run import run_plan
     from tightknit_jobs.service.access import Access
     from tightknit_jobs.service.messages import Submission
@@ -68,6 +69,8 @@ def main() -> None:
         plan = given.plan()
         # Again, since links and roots may have changed while the job waited.
         Access.model_validate_json(access).check(plan, thoroughly=True)
+        if seconds := float(rest):
+            check_at_rest(plan, seconds)
         with listening(reporter):
             outcome = run_plan(plan, given.accept_loss)
         reporter.send(outcome=outcome)
@@ -76,9 +79,8 @@ def main() -> None:
     except Exception as error:
         expected = isinstance(error, InputError | OSError)
         message = printable(str(error) if expected else repr(error))
-        reporter.send(
-            error=message, final=isinstance(error, InputError) and not isinstance(error, Unavailable)
-        )
+        final = isinstance(error, InputError) and not isinstance(error, Unavailable)
+        reporter.send(error=message, final=final, absent=isinstance(error, Absent))
         print(f"Error: {message}" if expected else traceback.format_exc(), file=sys.stderr)
         sys.exit(1)
 

@@ -12,9 +12,19 @@ from tightknit_jobs.service.messages import JobState, JobStatus, Submission
 UNFINISHED = "state IN ('queued', 'running')"
 ENDED_JOBS_KEPT = 10_000
 
+_LATE = "Waiting for its input."
+_LONGEST_LOOK_SECONDS = 600.0
+_REST_PAUSES = 6
+
+WAITING = f"coalesce(error, '') LIKE '{_LATE}%'"
+"""Whether a job's last attempt found its input late. Such a job holds up no other."""
+
 _NEXT = f"""
-SELECT id FROM jobs WHERE state = 'queued' AND not_before <= ?
-AND id IN (SELECT min(id) FROM jobs WHERE {UNFINISHED} GROUP BY output) ORDER BY id LIMIT 1
+SELECT id FROM jobs AS job WHERE state = 'queued' AND not_before <= ?
+AND NOT EXISTS (SELECT 1 FROM jobs WHERE state = 'running' AND output = job.output)
+AND NOT EXISTS (
+    SELECT 1 FROM jobs WHERE state = 'queued' AND output = job.output AND id < job.id AND NOT {WAITING}
+) ORDER BY id LIMIT 1
 """
 
 
@@ -26,6 +36,8 @@ class Ending:
     error: str | None = None
     final: bool = False
     """Whether another attempt would end the same way."""
+    absent: bool = False
+    """Whether an input was not there."""
 
 
 def enqueue(connection: sqlite3.Connection, submission: Submission, output: str, scheduled: bool) -> int:
@@ -66,6 +78,8 @@ class Queue:
                 state, error = ending.outcome["status"], None
             elif row["cancelling"]:
                 state, error = "cancelled", None
+            elif ending.absent and self._await_input(connection, row, ending, now):
+                return
             else:
                 state = "failed" if ending.final or row["attempts"] > self.retries else "queued"
                 error = ending.error
@@ -76,6 +90,26 @@ class Queue:
                 "WHERE id = ?",
                 (state, error, outcome, None if state == "queued" else now, now + pause, job),
             )
+
+    def _await_input(
+        self, connection: sqlite3.Connection, job: sqlite3.Row, ending: Ending, now: float
+    ) -> bool:
+        """Put a schedule's job back, at no cost in retries, unless the next tick has come."""
+        schedule = connection.execute("SELECT due FROM schedules WHERE last_job = ?", (job["id"],)).fetchone()
+        if not job["scheduled"] or schedule is None or schedule["due"] <= now:
+            return False
+        pause = max(self.first_pause, min((now - job["submitted"]) / 2, _LONGEST_LOOK_SECONDS))
+        connection.execute(
+            "UPDATE jobs SET state = 'queued', error = ?, attempts = attempts - 1, not_before = ? "
+            "WHERE id = ?",
+            (f"{_LATE} {ending.error}", min(now + pause, schedule["due"]), job["id"]),
+        )
+        return True
+
+    def rest_needed(self, job: int) -> float:
+        """For how many seconds the job's input must stay the same before it is read."""
+        waited = self.database.query(f"SELECT 1 FROM jobs WHERE id = ? AND {WAITING}", job)
+        return _REST_PAUSES * self.first_pause if waited else 0.0
 
     def recover(self) -> None:
         """Put back the jobs that ran when the service stopped. That costs them no attempt."""

@@ -82,13 +82,8 @@ class _Process:
 
 class Supervisor:
     def __init__(self, state: State, queue: Queue, timetable: Timetable, access: Access, slots: int) -> None:
-        self.state, self.queue, self.timetable, self.access, self.slots = (
-            state,
-            queue,
-            timetable,
-            access,
-            slots,
-        )
+        self.state, self.queue, self.timetable = state, queue, timetable
+        self.access, self.slots = access, slots
         self.wake = threading.Event()
         self.trouble: str | None = None
         """Why the last round failed, if it did."""
@@ -156,7 +151,7 @@ class Supervisor:
         try:
             with self.state.log(job).open("a") as log:
                 print(f"Started at {datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC.", file=log, flush=True)
-                orders = f"{self.access.model_dump_json()}\n{submission}"
+                orders = f"{self.access.model_dump_json()}\n{submission}\n{self.queue.rest_needed(job)}"
                 self._running[job] = _Process(orders, log, self.state, self.wake)
-        except OSError as error:
+        except (OSError, sqlite3.Error) as error:
             self._unstarted[job] = Ending(error=f"The job's process did not start: {error}")

@@ -9,7 +9,7 @@ from tightknit_jobs.plan import Plan
 from tightknit_jobs.schedule import Schedule
 from tightknit_jobs.service.database import Database
 from tightknit_jobs.service.messages import ScheduleStatus, Submission
-from tightknit_jobs.service.queue import UNFINISHED, enqueue
+from tightknit_jobs.service.queue import UNFINISHED, WAITING, enqueue
 
 # A schedule whose last job has not ended stays due, so the ticks meanwhile collapse into one.
 _DUE = f"""
@@ -74,6 +74,12 @@ def _enter(
             f"The schedule '{name}' belongs to the job that writes {taken['output']}. "
             "Choose another name, or cancel that schedule first."
         )
+    # Were its input to come, a job that waits would run the old options after the new.
+    connection.execute(
+        f"UPDATE jobs SET state = 'cancelled', finished = ? WHERE state = 'queued' AND {WAITING} "
+        "AND id = (SELECT last_job FROM schedules WHERE name = ?)",
+        (now.timestamp(), name),
+    )
     # A loss is accepted for one run, never for all to come.
     text = submission.model_copy(update={"accept_loss": False}).model_dump_json(exclude_unset=True)
     due = schedule.next_after(now).timestamp()

@@ -1,5 +1,6 @@
 """The options of `mine`."""
 
+from numbers import Integral, Real
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -11,7 +12,13 @@ from tightknit.api.options.common import GroupingOptions
 def _as_texts(given: Any) -> tuple[str, ...]:
     """Ids match by their text. A tuple is one id, as networkx has them; other collections hold several."""
     several = hasattr(given, "__iter__") and not isinstance(given, str | tuple)
-    return tuple(map(str, given if several else [given]))
+    return tuple(map(_as_text, given if several else [given]))
+
+
+def _as_text(node: Any) -> str:
+    """pandas turns a column of integers into floats at the first gap, so 3.0 is the node 3."""
+    whole = isinstance(node, Real) and not isinstance(node, Integral) and float(node).is_integer()
+    return str(int(float(node)) if whole else node)
 
 
 class MineOptions(BeliefOptions, GroupingOptions):
