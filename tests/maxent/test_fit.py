@@ -15,7 +15,7 @@ from tests.maxent.dense import (
 from tightknit.errors import InputError
 from tightknit.graph.build import from_pairs
 from tightknit.maxent import dual, fit, newton
-from tightknit.maxent.absorb import absorb
+from tightknit.maxent.absorb import absorb_groups
 from tightknit.maxent.cells import FIXED, NOTHING_ABSORBED
 from tightknit.maxent.fit import MAX_BLOCKS, fit_beliefs
 from tightknit.maxent.stored import from_arrays, to_arrays
@@ -161,5 +161,7 @@ def test_an_edge_is_never_impossible_however_unlikely():
     fitted, corner = fit_beliefs(graph, SERIAL), np.array([89, 91 + 89], np.int32)
     assert constraint_error(graph, fitted, "degree") < 1e-8
     assert FIXED < tally(graph, fitted, NOTHING_ABSORBED, corner).surprisal < np.inf
-    assert tally(graph, fitted, absorb(fitted, NOTHING_ABSORBED, corner, 1), corner).expected == 1
+    assert (
+        tally(graph, fitted, absorb_groups(graph, fitted, NOTHING_ABSORBED, [corner]), corner).expected == 1
+    )
     assert tally(graph, fitted, NOTHING_ABSORBED, corner + 1).surprisal == np.inf

@@ -15,11 +15,10 @@ from tightknit.api.options.mining import MineOptions
 from tightknit.api.result import GroupResult
 from tightknit.arrays import Ints
 from tightknit.errors import InputError
-from tightknit.graph.difference import added_edges
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
-from tightknit.graph.store import reachable
 from tightknit.maxent.stored import from_arrays, to_arrays
+from tightknit.mining.added import added_edges
 from tightknit.mining.climbing import Ground
 from tightknit.mining.follow import follow
 from tightknit.mining.miner import DEFAULT_CAP, Miner
@@ -98,12 +97,16 @@ def _findings(
     ground = Ground(adjacency, fitted, coding_for(adjacency, options.q, options.cliques), adjacency)
     miner = Miner(ground, absorbed, runtime, options.seed, options.top)
     holding: set[int] = set()
-    if previous is None or options.previous is None:
-        miner.mine(anchors, options.time_limit if options.exact else None)
+    if options.exact:
+        from tightknit.mining.exact.prover import prover
+
+        miner.mine(choose=prover(miner, options.time_limit))
+    elif previous is None or options.previous is None:
+        miner.mine(anchors)
     else:
         earlier = record_in(options.previous, "mine")
         ranking, cap = earlier.findings.tables["groups"], earlier.options["top"] or DEFAULT_CAP
-        added = reachable(added_edges(graph, earlier.graph), runtime)
+        added = added_edges(graph, earlier.graph, runtime)
         holding = follow(miner, previous.groups, ranking, cap, added)
     tables = {
         "groups": groups_table(graph, miner.found, options.exact),

@@ -15,15 +15,22 @@ _TOLERANCE = 1e-13
 _MAX_STEPS = 200
 
 
-def absorb(fitted: Fitted, absorbed: Absorbed, vertices: Ints, edges: int) -> Absorbed:
-    """Give the cells among the sorted `vertices` one more term, such that `edges` are expected there."""
-    vertices = np.ascontiguousarray(vertices, np.int32)
-    term = _term(Cells(fitted, absorbed, vertices), edges)
-    places = np.searchsorted(absorbed.vertex, vertices, side="right")
+def absorbing_term(fitted: Fitted, absorbed: Absorbed, vertices: Ints, edges: int) -> float:
+    """What to add to the logits of the cells among sorted int32 `vertices`, to expect `edges` there."""
+    return _term(Cells(fitted, absorbed, vertices), edges)
+
+
+def with_groups(absorbed: Absorbed, groups: Sequence[tuple[Ints, float]]) -> Absorbed:
+    """Add groups, each as its vertices and its term."""
+    members, terms = zip(*groups, strict=True)
+    vertex = np.concatenate(members)
+    group = len(absorbed.term) + np.repeat(np.arange(len(groups)), [len(each) for each in members])
+    order = np.argsort(vertex, kind="stable")
+    places = np.searchsorted(absorbed.vertex, vertex[order], side="right")
     return Absorbed(
-        np.insert(absorbed.vertex, places, vertices),
-        np.insert(absorbed.group, places, len(absorbed.term)),
-        np.append(absorbed.term, term),
+        np.insert(absorbed.vertex, places, vertex[order]),
+        np.insert(absorbed.group, places, group[order]),
+        np.append(absorbed.term, terms),
     )
 
 
@@ -33,7 +40,8 @@ def absorb_groups(
     """Absorb each group of sorted int32 vertices in turn, with the edges that the graph has there."""
     with stage("Absorbing the known groups", len(groups)) as advance:
         for vertices in groups:
-            absorbed = absorb(fitted, absorbed, vertices, member_edges(adjacency, vertices).sum() // 2)
+            term = absorbing_term(fitted, absorbed, vertices, member_edges(adjacency, vertices).sum() // 2)
+            absorbed = with_groups(absorbed, [(vertices, term)])
             advance(1)
     return absorbed
 

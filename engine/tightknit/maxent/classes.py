@@ -37,20 +37,20 @@ class BlockPairs(NamedTuple):
         return np.where(np.append(keys, -1)[place] == wanted, place, -1)
 
 
-def dense_ranks(*keys: Ints) -> Ints:
-    """Number the distinct rows of these columns of naturals from 0, in lexicographic order."""
-    ranks = _ranked(keys[0])
-    for key in map(_ranked, keys[1:]):
-        ranks = _ranked(ranks * (key.max() + 1) + key)
-    return ranks
+def dense_ranks(major: Ints, minor: Ints) -> Ints:
+    """Number the distinct pairs in these columns of naturals from 0, in lexicographic order, as int32."""
+    if not major.any():
+        return _ranked(minor)
+    minor = _ranked(minor)
+    return _ranked(major * (np.int64(minor.max()) + 1) + minor)
 
 
 def _ranked(key: Ints) -> Ints:
-    if key.max() > 4 * len(key):
-        return np.unique(key, return_inverse=True)[1]
-    present = np.zeros(key.max() + 1, np.bool_)
+    if (highest := key.max()) > 4 * len(key):
+        return np.unique(key, return_inverse=True)[1].astype(np.int32)
+    present = np.zeros(highest + 1, np.bool_)
     present[key] = True
-    return np.take(np.cumsum(present) - 1, key)
+    return np.take(np.cumsum(present, dtype=np.int32) - 1, key)
 
 
 def find_classes(adjacency: Adjacency, degrees: Ints, blocks: Ints) -> Classes:
@@ -61,15 +61,15 @@ def find_classes(adjacency: Adjacency, degrees: Ints, blocks: Ints) -> Classes:
         # The one cell that a source lacks is its own column, so that column's class matters too.
         of_vertex = dense_ranks(of_vertex, np.roll(of_vertex, rows))
     size = np.bincount(of_vertex)
-    member = np.empty(len(size), np.int64)
-    member[of_vertex] = np.arange(vertices)
-    loop_ends = member[:0] if adjacency.kind == "bipartite" else (member + rows) % vertices
+    member = np.empty(len(size), np.int32)
+    member[of_vertex] = np.arange(vertices, dtype=np.int32)
+    loop_ends = member[:0] if adjacency.kind == "bipartite" else (member + np.int64(rows)) % vertices
     return Classes(
-        of_vertex.astype(np.int32),
+        of_vertex,
         size.astype(np.float64),
         degrees[member].astype(np.float64),
         blocks[member].astype(np.int64),
-        of_vertex[loop_ends],
+        of_vertex[loop_ends].astype(np.int64),
         int(np.count_nonzero(member < rows)),
     )
 

@@ -104,8 +104,9 @@ def _lowest_logit(vertices: range, adjacency: Adjacency, fitted: Fitted) -> floa
 
 def number_blocks(adjacency: Adjacency, blocks: Ints | None) -> Ints:
     """Number the blocks that have members, the columns' after the rows'."""
-    side = (np.arange(adjacency.vertices) >= adjacency.shape[0]).astype(np.int32)
-    numbered = side if blocks is None else dense_ranks(side, blocks).astype(np.int32)
+    side = np.zeros(adjacency.vertices, np.int32)
+    side[adjacency.shape[0] :] = 1
+    numbered = side if blocks is None else dense_ranks(side, blocks)
     if numbered.max() >= MAX_BLOCKS:
         sides = " on both sides together" if adjacency.two_sided else ""
         raise InputError(

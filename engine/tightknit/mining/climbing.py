@@ -51,6 +51,13 @@ class Peak(NamedTuple):
     """How many groups had been absorbed when it was climbed. `UNFINISHED` where a limit stopped it."""
 
 
+class Climbed(NamedTuple):
+    peaks: list[Peak]
+    """Those that are distinct and have information."""
+    work: int
+    """What all the climbs took."""
+
+
 @dataclass(eq=False)
 class Ground:
     """What stays the same throughout a search. Each worker gets it once, and keeps its buffers with it."""
@@ -78,12 +85,11 @@ class Ground:
         bounds = self.survey(centres, absorbed, seeds)[2]
         return np.split(seeds[: bounds[-1]], bounds[1:-1])
 
-    def climb(self, starts: Sequence[Start], absorbed: Absorbed) -> tuple[list[Peak], int]:
-        """The distinct peaks that have information, and the work that all the climbs took."""
+    def climb(self, starts: Sequence[Start], absorbed: Absorbed) -> Climbed:
         adjacency, buffers = self.adjacency, self._buffers
         starts = [start for start in starts if len(start.vertices)]
         if not starts:
-            return [], 0
+            return Climbed([], 0)
         if not hasattr(buffers, "group"):
             buffers.group = new_group(adjacency.vertices, len(self.fitted.multiplier))
             buffers.queue = np.empty(adjacency.vertices, np.int32)
@@ -109,7 +115,7 @@ class Ground:
                     _, anchor, _, limit = starts[each]
                     known = len(absorbed.term) if work <= limit else UNFINISHED
                     peaks[key] = Peak(score, key, vertices, anchor, log_p, edges, work + _WORK_A_START, known)
-        return list(peaks.values()), int(facts[:, 3].sum()) + _WORK_A_START * len(starts)
+        return Climbed(list(peaks.values()), int(facts[:, 3].sum()) + _WORK_A_START * len(starts))
 
     def _peer_sets(self, absorbed: Absorbed) -> Ints:
         version, sets = self._peers
@@ -122,9 +128,9 @@ class Ground:
 
 def _ranks(degrees: Ints) -> Array:
     """Degrees in a byte each, exact while small, so that the lookups stay in the processor's cache."""
-    return np.where(degrees < 128, degrees, 128 + 5 * np.log2(np.maximum(degrees, 128) / 128)).astype(
-        np.uint8
-    )
+    every = np.arange(degrees.max() + 1)
+    ranks = np.minimum(every, 128) + 5 * np.log2(np.maximum(every, 128) / 128)
+    return ranks.astype(np.uint8).take(degrees)
 
 
 def survey_task(centres: range | Ints, ground: Ground, absorbed: Absorbed) -> tuple[Floats, Ints]:
@@ -133,18 +139,18 @@ def survey_task(centres: range | Ints, ground: Ground, absorbed: Absorbed) -> tu
     return ground.survey(centres, absorbed)[:2]
 
 
-def climb_seeds_task(centres: Ints, ground: Ground, absorbed: Absorbed, limit: int) -> tuple[list[Peak], int]:
+def climb_seeds_task(centres: Ints, ground: Ground, absorbed: Absorbed, limit: int) -> Climbed:
     return ground.climb([Start(seed, limit=limit) for seed in ground.seeds(centres, absorbed)], absorbed)
 
 
 def snowball_task(
     orders: Sequence[tuple[int, int]], ground: Ground, absorbed: Absorbed, limit: int
-) -> tuple[list[Peak], int]:
+) -> Climbed:
     """Each order is a centre, and how many vertices its seed must grow by."""
     seeds = ground.seeds(np.array([centre for centre, _ in orders], np.int32), absorbed)
     starts = [Start(seed, forced=size, limit=limit) for seed, (_, size) in zip(seeds, orders, strict=True)]
     return ground.climb(starts, absorbed)
 
 
-def climb_task(starts: Sequence[Start], ground: Ground, absorbed: Absorbed) -> tuple[list[Peak], int]:
+def climb_task(starts: Sequence[Start], ground: Ground, absorbed: Absorbed) -> Climbed:
     return ground.climb(starts, absorbed)

@@ -1,73 +1,102 @@
 """The peaks found so far, best first.
 
 Absorbing a group lowers only the scores of groups that share a cell with it. So every other peak stays a
-true local optimum, and a stale one needs a new climb only when its old score reaches the top.
+true local optimum, and a stale one needs a new climb only when its old score reaches the front. Likewise,
+peaks that share no cell can be absorbed together.
 """
 
 import heapq
 
 import numpy as np
 
-from tightknit.arrays import Ints
 from tightknit.maxent.cells import Absorbed
 from tightknit.mining.climbing import Peak
 
 _STALE_AT_ONCE = 32
+_CLOSE_BEHIND = 0.8
+"""A peak that scores this much of the best one may be absorbed with it."""
+_LOOKED_AT_A_LEADER = 8
+_MOSTLY = 0.8
 
 
 class Peaks:
-    def __init__(self, absorbed: Absorbed, vertices: int, work_a_round: float) -> None:
-        """Stale peaks are all handed out for a new climb until those of a round take `work_a_round`."""
+    def __init__(self, absorbed: Absorbed, vertices: int, work_a_group: float) -> None:
+        """Stale peaks are all climbed again until that has taken `work_a_group` for each absorbed group."""
         self._heap: list[tuple[float, bytes, int, Peak]] = []
-        self._work_a_round = work_a_round
-        self._handed_out = np.zeros(vertices, np.int32)
-        """For each vertex, the last round in which a stale peak around it was handed out."""
-        self._round = 0
-        self.moved_on(absorbed)
+        self._work_a_group = work_a_group
+        self._last_group = np.zeros(vertices, np.int32)
+        """For each vertex, the last absorbed group that holds it, counted from 1."""
+        self._retried = np.zeros(vertices, np.int32)
+        """For each vertex, how many groups were absorbed when a stale peak around it was last handed out."""
+        self._in_leader = np.zeros(vertices, np.bool_)
+        self.moved_on(absorbed, 1)
 
     def __len__(self) -> int:
         return len(self._heap)
 
-    def moved_on(self, absorbed: Absorbed) -> None:
-        self._absorbed, self._credit = absorbed, self._work_a_round
+    def moved_on(self, absorbed: Absorbed, groups: int) -> None:
+        """So many more groups were absorbed."""
+        self._credit = groups * self._work_a_group
         self._sizes = np.bincount(absorbed.group)
-        self._round += 1
+        np.maximum.at(self._last_group, absorbed.vertex, absorbed.group + 1)
 
     def add(self, peak: Peak) -> None:
         # Rounded, so that equal groups tie and go by their vertices' numbers.
         order = (-float(f"{peak.score:.11e}"), peak.vertices.astype(">i4").tobytes())
         heapq.heappush(self._heap, (*order, -peak.absorbed, peak))
 
-    def top(self) -> Peak | None:
-        return self._heap[0][-1] if self._heap else None
+    def front(self, most: int) -> tuple[list[Peak], list[Peak]]:
+        """The leaders, and the stale peaks among them that deserve a new climb, which are taken out.
 
-    def take_stale(self) -> list[Peak]:
-        """Stale peaks from the top that deserve a new climb. None are left there once this is empty."""
+        The leaders are the best peak and those close behind it that share no cell, `most` in all.
+        """
+        heap, fresh = self._heap, []
+        leaders: list[Peak] = []
         stale: dict[int, Peak] = {}
-        while self._heap and len(stale) < _STALE_AT_ONCE and self.is_stale(self._heap[0][-1]):
-            peak = heapq.heappop(self._heap)[-1]
-            covered = self._credit <= 0 and np.mean(self._handed_out[peak.vertices] == self._round) > 0.5
-            if not covered and not self._nearly_absorbed(peak):
-                stale[peak.key], self._handed_out[peak.vertices] = peak, self._round
-                self._credit -= peak.work
-        return list(stale.values())
+        while heap and len(leaders) < most and len(stale) < _STALE_AT_ONCE * most:
+            peak = heap[0][-1]
+            if leaders and (
+                peak.score < _CLOSE_BEHIND * leaders[0].score or len(fresh) >= _LOOKED_AT_A_LEADER * most
+            ):
+                break
+            entry = heapq.heappop(heap)
+            if self.is_stale(peak):
+                if self._retry(peak):
+                    stale[peak.key] = peak
+                continue
+            fresh.append(entry)
+            shared = np.count_nonzero(self._in_leader[peak.vertices])
+            if shared < 2:
+                leaders.append(peak)
+                self._in_leader[peak.vertices] = True
+            elif shared < _MOSTLY * len(peak.vertices):
+                break  # what the leaders leave of it may beat all that follows
+        for entry in fresh:
+            heapq.heappush(heap, entry)
+        for peak in leaders:
+            self._in_leader[peak.vertices] = False
+        return leaders, list(stale.values())
 
     def is_stale(self, peak: Peak) -> bool:
         """Whether it may share a cell with a group absorbed since its climb."""
-        return len(self._absorbed_since(peak)) > 1
+        return (
+            peak.absorbed < len(self._sizes)
+            and np.count_nonzero(self._last_group[peak.vertices] > peak.absorbed) > 1
+        )
 
-    def _absorbed_since(self, peak: Peak) -> Ints:
-        """For each of its vertices that lies in groups absorbed since its climb, the latest of those."""
-        absorbed = self._absorbed
-        if peak.absorbed == len(absorbed.term):
-            return absorbed.group[:0]
-        # A vertex's last membership is its latest.
-        last = absorbed.vertex.searchsorted(peak.vertices, side="right") - 1
-        groups = absorbed.group[last]
-        return groups.compress((absorbed.vertex[last] == peak.vertices) & (groups >= peak.absorbed))
+    def _retry(self, peak: Peak) -> bool:
+        """Decide whether a stale peak gets a new climb, and charge for it."""
+        now = len(self._sizes)
+        covered = self._credit <= 0 and np.mean(self._retried[peak.vertices] == now) > 0.5
+        if covered or self._nearly_absorbed(peak):
+            return False
+        self._retried[peak.vertices] = now
+        self._credit -= peak.work
+        return True
 
     def _nearly_absorbed(self, peak: Peak) -> bool:
         """Whether a stale peak is a variant of an absorbed group, whose own peak is climbed again anyway."""
-        shared = np.bincount(self._absorbed_since(peak))
-        union = self._sizes[shared.argmax()] + len(peak.vertices) - shared.max()
-        return bool(0.8 < shared.max() / union < 1)
+        last = self._last_group[peak.vertices]
+        shared = np.bincount(last[last > peak.absorbed] - 1)
+        group = shared.argmax()
+        return bool(_MOSTLY < shared[group] / (self._sizes[group] + len(last) - shared[group]) < 1)

@@ -10,7 +10,7 @@ from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
 from tightknit.maxent.cells import Absorbed
 from tightknit.maxent.tally import member_edges
-from tightknit.mining.climbing import NO_ANCHOR, Ground, Peak, Start
+from tightknit.mining.climbing import NO_ANCHOR, Climbed, Ground, Peak, Start
 from tightknit.runtime.streams import generator
 
 _PARTS = 4
@@ -54,33 +54,40 @@ class Polisher:
     def offer(self, peak: Peak) -> None:
         heapq.heappush(self._waiting, (-peak.score, peak.key, peak.absorbed, peak))
 
-    def moved_on(self, vertices: Ints) -> None:
-        """These vertices' group was absorbed."""
-        self._credit += _PEAKS_A_GROUP * self._work_a_peak
+    def moved_on(self, vertices: Ints, groups: int) -> None:
+        """So many groups, which have these vertices, were absorbed."""
+        self._credit += groups * _PEAKS_A_GROUP * self._work_a_peak
         self._size_around[vertices] = self._largest_best = 0
 
     def spent(self, work: int) -> None:
         self._credit -= work
 
-    def due(self, best: Peak, is_stale: Callable[[Peak], bool]) -> list[Polish]:
-        """What is left to do before `best` may be reported."""
-        due, credit = [], self._credit
-        if self._waiting and -self._waiting[0][0] >= _RIVAL_FROM * best.score:
-            while credit > 0 and self._waiting and -self._waiting[0][0] >= _AHEAD_TO * best.score:
-                peak = heapq.heappop(self._waiting)[-1]
-                around = self._size_around[peak.vertices]
-                # Peaks come in flocks that differ by a few vertices. One stands for all.
-                if np.mean(np.abs(around / len(around) - 1) < 0.2) < 0.8 and not is_stale(peak):
-                    self._size_around[peak.vertices] = len(around)
-                    # A peak apart from all better ones will be the best in its turn, as it is now.
-                    apart = np.count_nonzero(around) < 2
-                    due.append(Polish(peak, _PARTS, self._kicks(peak) if apart else 0, self._seed))
-                    credit -= due[-1].work
+    def due(self, leaders: Sequence[Peak], is_stale: Callable[[Peak], bool]) -> list[Polish]:
+        """What is left to do before the leaders may be reported."""
+        due = self._rivals(leaders[-1].score, is_stale)
         solvent = self._credit > -_PEAKS_AT_FIRST * self._work_a_peak
-        outgrown = len(best.vertices) >= max(_DOUBLED_FROM, 1.3 * self._largest_best)
-        if (solvent or outgrown) and (kicks := self._kicks(best)):
-            due.append(Polish(best, 0, kicks if solvent else 1, self._seed))
-            self._largest_best = max(self._largest_best, len(best.vertices))
+        outgrown_from = max(_DOUBLED_FROM, 1.3 * self._largest_best)
+        for peak in leaders:
+            if (solvent or len(peak.vertices) >= outgrown_from) and (kicks := self._kicks(peak)):
+                due.append(Polish(peak, 0, kicks if solvent else 1, self._seed))
+                self._largest_best = max(self._largest_best, len(peak.vertices))
+        return due
+
+    def _rivals(self, score: float, is_stale: Callable[[Peak], bool]) -> list[Polish]:
+        due, credit, waiting = [], self._credit, self._waiting
+        if not waiting or -waiting[0][0] < _RIVAL_FROM * score:
+            return []
+        while credit > 0 and waiting and -waiting[0][0] >= _AHEAD_TO * score:
+            peak = heapq.heappop(waiting)[-1]
+            around = self._size_around[peak.vertices]
+            size = len(around)
+            # Peaks come in flocks that differ by a few vertices. One stands for all.
+            if np.count_nonzero(np.abs(around - size) < 0.2 * size) < 0.8 * size and not is_stale(peak):
+                self._size_around[peak.vertices] = size
+                # A peak apart from all better ones will lead in its turn, as it is now.
+                apart = np.count_nonzero(around) < 2
+                due.append(Polish(peak, _PARTS, self._kicks(peak) if apart else 0, self._seed))
+                credit -= due[-1].work
         return due
 
     def _kicks(self, peak: Peak) -> int:
@@ -88,10 +95,10 @@ class Polisher:
             return 0
         self._kicked.add((peak.key, round(peak.score, 9)))
         least = 4 if peak.work < 16 * self._work_a_peak else 1
-        return int(np.clip(self._work_a_peak / peak.work, least, 64))
+        return int(min(max(self._work_a_peak / peak.work, least), 64))
 
 
-def polish_task(polishes: Sequence[Polish], ground: Ground, absorbed: Absorbed) -> tuple[list[Peak], int]:
+def polish_task(polishes: Sequence[Polish], ground: Ground, absorbed: Absorbed) -> Climbed:
     starts = []
     for peak, parts, kicks, seed in polishes:
         for vertices, forced in (*_parts(ground.adjacency, peak, parts), *_kicks(peak, kicks, seed)):

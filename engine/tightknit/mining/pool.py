@@ -13,9 +13,10 @@ class Pool:
     def __init__(self, promise: Floats, family: Ints) -> None:
         self._promise = promise
         self._family = family
-        self._explained = np.zeros_like(promise)
+        self._explained = np.zeros(len(promise), promise.dtype)
         self._marked = np.zeros(len(promise), np.bool_)
-        self._unsorted = np.flatnonzero(promise > 0).astype(np.int32)
+        self._floor = np.inf
+        """Seeds that promise less have not been queued yet."""
         self._waiting: Ints = np.empty(0, np.int32)
 
     def explain(self, vertices: Ints, score: float) -> None:
@@ -30,7 +31,7 @@ class Pool:
         """Queue these centres again, as surveyed under a new background."""
         kept = self._waiting[~self._among(self._waiting, centres)]
         self._promise[centres], self._family[centres], self._explained[centres] = promise, family, 0
-        again = self._sorted(centres[promise > 0])
+        again = self._sorted(centres[(promise >= self._floor) & (promise > 0)])
         self._waiting = np.insert(kept, np.searchsorted(-self._promise[kept], -self._promise[again]), again)
 
     def take(self, count: int, least_promise: float, apart_from: Ints | None = None) -> Ints:
@@ -45,13 +46,19 @@ class Pool:
     def _ahead(self, count: int) -> Ints:
         while True:
             self._waiting = self._waiting[self._explained[self._waiting] < self._promise[self._waiting]]
-            if len(self._waiting) >= count or not len(self._unsorted):
+            if len(self._waiting) >= count or self._floor <= 0:
                 return self._waiting[:count]
-            promise = self._promise[self._unsorted]
-            cut = max(0, len(promise) - _WINDOW)
-            best = promise >= np.partition(promise, cut)[cut]
-            self._waiting = self._sorted(np.union1d(self._waiting, self._unsorted[best]))
-            self._unsorted = self._unsorted[~best]
+            self._lower_floor()
+
+    def _lower_floor(self) -> None:
+        """Queue about a window of the next best seeds. A sample tells how far down that reaches."""
+        promise, ceiling = self._promise, self._floor
+        stride = 1 + len(promise) // (8 * _WINDOW)
+        sample = promise[::stride]
+        below = np.sort(sample[sample < ceiling])
+        self._floor = below[-1 - _WINDOW // stride] if len(below) > _WINDOW // stride else 0.0
+        centres = np.flatnonzero(promise >= self._floor if self._floor else promise > 0).astype(np.int32)
+        self._waiting = np.append(self._waiting, self._sorted(centres[promise[centres] < ceiling]))
 
     def _among(self, centres: Ints, vertices: Ints) -> Flags:
         self._marked[vertices] = True
