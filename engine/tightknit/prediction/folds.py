@@ -19,7 +19,8 @@ LISTED_CELLS = 2_500_000
 
 # So it is in a somewhat larger graph that has edges in 5% of its cells.
 _CELLS_AN_EDGE, _DENSE_CELLS = 20, 10_000_000
-_LEAST_SAMPLE = 200_000
+_LEAST_SAMPLE, _MOST_SAMPLE = 200_000, 1_000_000
+_SKETCHES = 3
 _DEALING, _SAMPLING = 0, 1
 
 
@@ -117,7 +118,8 @@ class SampledFolds(Folds):
 
     def trial(self, fold: int, predictor: Predictor, seen: Adjacency) -> Trial:
         edges = self._held_edges(fold)
-        non_edges, weights = self._non_edge_sample(fold, predictor, seen, max(_LEAST_SAMPLE, len(edges[0])))
+        size = int(np.clip(len(edges[0]), _LEAST_SAMPLE, _MOST_SAMPLE))
+        non_edges, weights = self._non_edge_sample(fold, predictor, seen, size)
         thinned = predictor.probabilities(*map(np.concatenate, zip(edges, non_edges, strict=True)))
         linked = np.arange(len(thinned)) < len(edges[0])
         weights = np.concatenate([np.ones(len(edges[0])), weights / self.count])
@@ -126,7 +128,7 @@ class SampledFolds(Folds):
     def _non_edge_sample(
         self, fold: int, predictor: Predictor, seen: Adjacency, size: int
     ) -> tuple[tuple[Ints, Ints], Floats]:
-        own = sketches_of(predictor, seen)
+        own = sketches_of(predictor, seen, _SKETCHES)
         even, popular = (
             BlockSketch(one_block(w, 1), seen) for w in (np.ones(seen.vertices), seen.degrees + 1.0)
         )

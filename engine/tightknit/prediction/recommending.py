@@ -1,7 +1,7 @@
 """The probabilities of given pairs, and each source's most likely new targets, a slice at a time."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +11,10 @@ from tightknit.graph.adjacency import Adjacency
 from tightknit.models.blocks.predictor import BlockPredictor
 from tightknit.models.epm.predictor import OverlapPredictor
 from tightknit.models.sampler import Predictor
-from tightknit.prediction.shortlist_kernels import shortlist
 from tightknit.runtime.mapreduce import Runtime
+
+if TYPE_CHECKING:
+    from tightknit.prediction.shortlists import Shortlists
 
 MOST_ROWS = 200_000_000
 SCORING_BUDGET = 1_500_000_000
@@ -20,8 +22,6 @@ SCORING_BUDGET = 1_500_000_000
 
 _PAIRS_A_TASK = 1 << 19
 _DRAWS_A_SORT = 10
-
-Csr = tuple[Ints, Ints, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +57,16 @@ def recommend_targets(predictor: Predictor, graph: Adjacency, top: int, runtime:
             f"{top:,} targets for each of {rows:,} sources are more than {MOST_ROWS:,} rows. Lower --top."
         )
     width = _width(predictor, graph, top)
-    rankings = _rankings(predictor, graph, width) if width < columns else None
-    step = max(1, _PAIRS_A_TASK // width)
+    shortlists = None
+    if width < columns:
+        from tightknit.prediction.shortlists import Shortlists
+
+        shortlists = Shortlists.of(predictor, graph, width, runtime)
+    # Each task clears an array over all vertices, so a larger graph gets larger tasks.
+    step = max(1, max(_PAIRS_A_TASK, graph.vertices // 4) // width)
     slices = [range(first, min(first + step, rows)) for first in range(0, rows, step)]
-    shared = runtime.share((predictor, graph, rankings))
-    parts = runtime.map(_best_of, slices, shared, width, top, label="Recommending")
+    shared = runtime.share((predictor, graph, shortlists))
+    parts = runtime.map(_best_of, slices, shared, top, label="Recommending")
     return Recommended(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -77,35 +82,12 @@ def _width(predictor: Predictor, graph: Adjacency, top: int) -> int:
     return min(columns, max(2 * top + 10, min(affordable // 4, 10 * top + 100)))
 
 
-def _rankings(predictor: Predictor, graph: Adjacency, width: int) -> tuple[Csr, Csr]:
-    from scipy.sparse import hstack
-
-    from tightknit.prediction.sketches import sketches_of
-
-    found = [sketch.rankings(predictor, width) for sketch in sketches_of(predictor, graph)]
-    tastes = hstack([each.tastes for each in found], "csr")
-    lengths = np.concatenate([[0], *(np.diff(each.lists.indptr) for each in found)])
-    targets = np.concatenate([each.lists.indices for each in found])
-    scores = np.concatenate([each.lists.data for each in found])
-    return _csr(tastes.indptr, tastes.indices, tastes.data), _csr(np.cumsum(lengths), targets, scores)
-
-
-def _csr(indptr: Any, indices: Any, values: Any) -> Csr:
-    return np.asarray(indptr, np.int64), np.asarray(indices, np.int32), np.asarray(values, np.float32)
-
-
 def _best_of(
-    sources: range, shared: tuple[Predictor, Adjacency, tuple[Csr, Csr] | None], width: int, top: int
+    sources: range, shared: tuple[Predictor, Adjacency, "Shortlists | None"], top: int
 ) -> tuple[Ints, Ints, Floats, Ints]:
-    predictor, graph, rankings = shared
+    predictor, graph, shortlists = shared
     own = np.arange(sources.start, sources.stop, dtype=np.int32)
-    if rankings is None:
-        candidates = _all_targets(graph, sources)
-    else:
-        offset = graph.vertices if graph.kind == "bipartite" else graph.column_offset
-        known = graph.indptr, graph.indices(sources)
-        candidates = shortlist((sources.start, sources.stop, offset), known, *rankings, width)
-        candidates.sort()
+    candidates = shortlists.targets(graph, sources) if shortlists else _all_targets(graph, sources)
     allowed = candidates >= 0
     scores = np.full(candidates.shape, -1.0)
     scores[allowed] = predictor.probabilities(np.repeat(own, allowed.sum(axis=1)), candidates[allowed])

@@ -24,9 +24,10 @@ class Scores:
 
 def score(probabilities: Floats, linked: Flags, weights: Floats) -> Scores:
     """Cells of equal probability count as one step, so their order does not matter."""
-    order = np.argsort(-probabilities, kind="stable")
+    order = np.argsort(-probabilities)
     steps = np.flatnonzero(np.diff(probabilities[order], append=-1))
-    hits, misses = (np.cumsum((weights * kind)[order])[steps] for kind in (linked, ~linked))
+    signed = np.where(linked, weights, -weights)[order]
+    hits, misses = (np.cumsum(np.maximum(sign * signed, 0))[steps] for sign in (1, -1))
     precision, recall, fallout = hits / (hits + misses), hits / hits[-1], misses / misses[-1]
     gained = np.diff(recall, prepend=0)
     likelihoods = np.maximum(np.where(linked, probabilities, 1 - probabilities), _NEAR_CERTAIN)
