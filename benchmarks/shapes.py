@@ -39,6 +39,14 @@ def unequal_sides(edges, rng):
     return rng.integers(edges // 5, size=edges), draw(power_law_weights(200, rng), edges, rng)
 
 
+def long_names(edges, rng):
+    """The large blocks, with ids of some 200 characters that differ only near their ends."""
+    ends = large_blocks(edges, rng)
+    stem = "https://example.org/" + "département/" * 14
+    names = np.array([f"{stem}{number}/index.html" for number in rng.permutation(edges // 10)], object)
+    return names[ends[0]], names[ends[1]]
+
+
 SHAPES = {
     heavy_hubs: "undirected",
     dense_core: "undirected",
@@ -46,4 +54,5 @@ SHAPES = {
     small_components: "undirected",
     lattice: "undirected",
     unequal_sides: "bipartite",
+    long_names: "undirected",
 }
