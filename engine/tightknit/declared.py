@@ -17,6 +17,11 @@ class Options(BaseModel):
     )
 
     @classmethod
+    def sources(cls) -> list[str]:
+        """The names of the options that are inputs."""
+        return [name for name, field in cls.model_fields.items() if "source" in field.metadata]
+
+    @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """Validate `given`, with one plain message for whatever is wrong in it."""
         try:

@@ -1,4 +1,7 @@
-"""The one error that users can cure themselves."""
+"""The errors that users can cure themselves."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -15,3 +18,12 @@ class Damaged(InputError):
 
 class Absent(InputError):
     """An input is not there. It may be named wrongly, or be yet to come."""
+
+
+@contextmanager
+def within(where: object) -> Iterator[None]:
+    """Say in which file or table an error lies."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {where}: {error}") from None

@@ -1,14 +1,12 @@
 """Tell whether a job's inputs have changed: at a glance, or by their content."""
 
-import hashlib
 import time
-
-from upath import UPath
 
 from tightknit.errors import Absent
 from tightknit.readers.inputs import input_files
 from tightknit.storage.fingerprint import fingerprint
 from tightknit.storage.folder import find_folder
+from tightknit.storage.places import file_digest
 from tightknit_jobs.plan import Plan
 
 # What the file systems call a file's version. On disk, "created" is the inode's time, which no tool can set.
@@ -55,9 +53,4 @@ def check_at_rest(plan: Plan, seconds: float) -> None:
 def content(address: str) -> str:
     """A digest of what an input holds."""
     folder = find_folder(address)
-    return folder.fingerprint if folder else fingerprint([_digest(file) for file in input_files([address])])
-
-
-def _digest(file: UPath) -> str:
-    with file.fs.open(file.path) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return folder.fingerprint if folder else fingerprint(list(map(file_digest, input_files([address]))))

@@ -1,10 +1,7 @@
 """A job made ready for one run: every option validated, every path absolute and dated."""
 
 import datetime
-import glob
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -19,11 +16,12 @@ from tightknit.api.options.fitting import FitOptions
 from tightknit.api.options.mining import MineOptions
 from tightknit.api.options.predicting import EvaluateOptions, PredictOptions, RecommendOptions
 from tightknit.declared import Options
-from tightknit.errors import InputError
+from tightknit.errors import InputError, within
 from tightknit.readers.options import ReadOptions
+from tightknit.results.extensions import EXTENSIONS, NETWORK_EXTENSIONS, TABLE_EXTENSIONS
 from tightknit.runtime.profile import names_profile
 from tightknit.storage.places import place
-from tightknit_jobs.dates import fill_date, has_date
+from tightknit_jobs.paths import Paths
 from tightknit_jobs.spec import Job, Table
 
 ANALYSES = ("mine", "fit", "evaluate")
@@ -43,10 +41,6 @@ _MISPLACED = {
     **dict.fromkeys(("cluster", "scratch"), "belongs at the top of the job"),
     **dict.fromkeys(("out", "previous", "ledger", "replace", "quiet"), "is set by the job; leave it out"),
 }
-_TABLES = (".parquet", ".csv")
-_NETWORKS = (".graphml", ".gexf")
-_EXPORTS = (".csv", ".parquet", *_NETWORKS, ".gmt")
-_CREDENTIALS = re.compile(r"://([^/]*:[^/]*@|.*\?.*=)")
 
 
 @dataclass(frozen=True)
@@ -87,52 +81,11 @@ class Plan:
         return [*self.sources, *(at for step in (self.reading, *self.steps) for at in step.inputs.values())]
 
 
-class _Paths:
-    """Turns a job's paths into addresses, and notes whether any has a date."""
-
-    def __init__(self, base: Path, day: datetime.date) -> None:
-        self._base, self._day = base, day
-        self.dated = False
-        self.undated: list[str] = []
-
-    def fixed(self, name: str, given: str) -> str:
-        if has_date(given):
-            raise InputError(f"'{name}' cannot hold a date: it is the same for all runs of a job.")
-        return self._absolute(name, given, str(self._base))
-
-    def filled(self, given: str) -> str:
-        self.dated |= has_date(given)
-        return fill_date(given, self._day)
-
-    def input(self, name: str, given: Any) -> str:
-        if not isinstance(given, str) or not given:
-            raise InputError(f"'{name}' must be a path or a URL, in quotes.")
-        filled = self.filled(given)
-        base = glob.escape(str(self._base)) if glob.has_magic(filled) else str(self._base)
-        address = self._absolute(name, filled, base)
-        if not has_date(given):
-            self.undated.append(address)
-        return address
-
-    @staticmethod
-    def _absolute(name: str, given: str, base: str) -> str:
-        if _CREDENTIALS.search(given):
-            raise InputError(
-                f"'{name}' has a password or a query in its URL, which would end up in logs and manifests. "
-                "Give credentials through the environment."
-            )
-        if "\0" in base + given:
-            raise InputError(f"'{name}' has a null character in it. Correct the path.")
-        if "://" in given:
-            return given
-        return str(Path.home() / given[2:] if given.startswith("~/") else Path(base, given))
-
-
 def make_plan(job: Job, base: Path, date: datetime.date | None = None) -> Plan:
     """Relative paths start at `base`. No input is opened, so a scheduled job's may be yet to come."""
     day = date or job.date_at(datetime.datetime.now(datetime.UTC))
-    paths = _Paths(base, day)
-    with _within("graph"):
+    paths = Paths(base, day)
+    with within("[graph]"):
         table = dict(job.graph)
         given = table.pop("input", None)
         if not given:
@@ -142,7 +95,7 @@ def make_plan(job: Job, base: Path, date: datetime.date | None = None) -> Plan:
             name: paths.filled(table[name]) for name in ("until", "where") if type(table.get(name)) is str
         }
         table = _validated(ReadOptions, table)
-        inputs = {name: paths.input(name, table.pop(name)) for name in _sources(ReadOptions, table)}
+        inputs = {name: paths.input(name, table.pop(name)) for name in ReadOptions.sources() if name in table}
         reading = Step("graph", table, inputs)
     steps = _in_order([_step(job, verb, paths) for verb in job.steps])
     if date and not paths.dated:
@@ -165,8 +118,8 @@ def make_plan(job: Job, base: Path, date: datetime.date | None = None) -> Plan:
     )
 
 
-def _step(job: Job, verb: str, paths: _Paths) -> Step:
-    with _within(verb):
+def _step(job: Job, verb: str, paths: Paths) -> Step:
+    with within(f"[{verb}]"):
         table, named = dict(job.steps[verb]), {}
         outputs: tuple[str, ...] = (verb,)
         if verb not in ANALYSES:
@@ -184,7 +137,7 @@ def _step(job: Job, verb: str, paths: _Paths) -> Step:
         for name in table if verb == "export" else ():
             if not any(name in export_options(file, table) for file in outputs):
                 raise InputError(f"'{name}' suits none of the files' formats. Leave it out.")
-        named |= {name: table.pop(name) for name in _sources(_OPTIONS[verb], table)}
+        named |= {name: table.pop(name) for name in _OPTIONS[verb].sources() if name in table}
         uses = {name: given for name, given in named.items() if given in GROUPINGS}
         for name, used in uses.items():
             if used not in job.steps:
@@ -197,7 +150,7 @@ def _step(job: Job, verb: str, paths: _Paths) -> Step:
 
 def export_options(file: str, options: Table) -> Table:
     """Of several files, each takes the options that suit its format."""
-    formats = {"table": _TABLES, "members_only": _NETWORKS}
+    formats = {"table": TABLE_EXTENSIONS, "members_only": NETWORK_EXTENSIONS}
     return {name: value for name, value in options.items() if file.lower().endswith(formats.get(name, ""))}
 
 
@@ -206,17 +159,14 @@ def _validated(options: type[Options], table: Table) -> Table:
     return options.parse(table).model_dump(mode="json", exclude_defaults=True)
 
 
-def _sources(options: type[Options], table: Table) -> list[str]:
-    return [name for name in table if "source" in options.model_fields[name].metadata]
-
-
 def _default_result(job: Job, verb: str) -> str:
     return "mine" if verb == "export" and job.mine is not None else "fit"
 
 
 def _file_names(verb: str, given: Any) -> tuple[str, ...]:
-    extensions = _EXPORTS if verb == "export" else _TABLES
-    names = given if verb == "export" and isinstance(given, list) else [given or f"{verb}{extensions[0]}"]
+    extensions = EXTENSIONS if verb == "export" else TABLE_EXTENSIONS
+    default = "export.csv" if verb == "export" else f"{verb}.parquet"
+    names = given if verb == "export" and isinstance(given, list) else [given or default]
     for name in names:
         plain = isinstance(name, str) and re.fullmatch(r"\w[\w .-]{0,99}", name)
         if not plain or Path(name).suffix.lower() not in extensions:
@@ -237,11 +187,3 @@ def _in_order(steps: list[Step]) -> list[Step]:
     except CycleError as error:
         raise InputError(f"[{error.args[1][0]}] needs its own result. Remove that use of it.") from None
     return [by_verb[verb] for verb in order]
-
-
-@contextmanager
-def _within(table: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"In [{table}]: {error}") from None

@@ -12,6 +12,7 @@ from tightknit.runtime.opening import THIS_MACHINE
 from tightknit.runtime.profile import names_profile, read_profile
 from tightknit.runtime.progress import listening, note
 from tightknit.storage.fingerprint import fingerprint
+from tightknit.storage.locking import exclusively
 from tightknit.storage.output import check_apart
 from tightknit.storage.ownership import RUNS, check_unowned
 from tightknit.storage.places import flush
@@ -26,7 +27,6 @@ from tightknit_jobs.history import (
     settle,
     write_history,
 )
-from tightknit_jobs.locking import exclusively
 from tightknit_jobs.plan import GROUPINGS, Plan
 
 if TYPE_CHECKING:

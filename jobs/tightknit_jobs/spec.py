@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from tightknit.declared import Options
-from tightknit.errors import InputError
+from tightknit.errors import within
 from tightknit.runtime.profile import read_toml
 from tightknit_jobs.schedule import Schedule
 
@@ -68,10 +68,8 @@ class Job(Options):
 
 def read_job(path: Path) -> Job:
     given = read_toml(path)
-    try:
+    with within(path):
         return Job.parse(given)
-    except InputError as error:
-        raise InputError(f"In {path}: {error}") from None
 
 
 def _underscored(table: Mapping[str, Any]) -> Table:

@@ -9,7 +9,9 @@ from upath import UPath
 
 import tightknit as tk
 from tests.jobs.samples import job, run, write_graph
-from tightknit_jobs import locking
+from tests.storage.test_output import NEW, OLD, commit, content
+from tightknit.storage import locking
+from tightknit.storage.output import writing
 
 
 @pytest.fixture
@@ -71,3 +73,20 @@ def test_a_silent_run_loses_its_lease_and_finds_out(bucket, monkeypatch):
             successor()
             with pytest.raises(OSError, match="took over"):
                 silent()
+
+
+def test_a_second_writer_is_kept_out_and_a_killed_one_is_not_in_the_way(bucket, monkeypatch):
+    monkeypatch.setattr(locking, "LEASE_SECONDS", 2.0)
+    out = bucket / "out"
+    with writing(out, "first"), pytest.raises(tk.InputError, match="Another command"):
+        commit(out, NEW)
+    (out / ".tightknit/leases/000000000001").write_text("of a writer that was killed")
+    commit(out, OLD)
+    assert content(out) == OLD
+    assert not (out / ".tightknit").exists()
+
+
+def test_a_finished_run_on_an_object_store_is_left_alone(tmp_path, bucket):
+    first = run(tmp_path, job(str(write_graph(tmp_path / "edges.csv")), output=f"{bucket}out"))
+    with pytest.raises(tk.InputError, match="only that job changes"):
+        commit(UPath(first["results"]["mine"]), NEW, replace=True)

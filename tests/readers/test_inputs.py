@@ -154,3 +154,10 @@ def test_what_windows_leaves_in_a_folder_is_no_part(write):
     write(b"\xd0\xcf\x11\xe0", "parts/Thumbs.db")
     write("[.ShellClassInfo]\n", "parts/desktop.ini")
     assert tk.read(write("source,target\na,b\nb,c\n", "parts/a.csv").parent, quiet=True).edges == 2
+
+
+def test_a_part_is_not_passed_over_for_a_name_like_that_of_a_notice(write):
+    for number, name in enumerate(("apple.csv", "licensees.csv", "meta.csv")):
+        part = write(f"source,target\n0,{number + 1}\n", f"parts/{name}")
+    write("Anyone may use this.", "parts/LICENSE.txt")
+    assert read(part.parent).adjacency.edges == 3

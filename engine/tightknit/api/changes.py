@@ -8,7 +8,7 @@ from tightknit.graph.graph import GraphData
 from tightknit.readers.naming import reversed_ends
 from tightknit.storage.folder import open_folder
 from tightknit.storage.places import Address, is_address
-from tightknit.storage.tables import read_table
+from tightknit.storage.tables import read_tables
 from tightknit.tracking.changes import track
 from tightknit.tracking.ledger import TABLES, Earlier, Previous, recall
 
@@ -41,10 +41,7 @@ def _earlier(source: Result | Address, graph: GraphData, verb: str) -> Earlier:
     # Not `read_record`: the earlier graph and posterior are large, and not needed.
     folder = open_folder(source)
     _check(str(source), folder.holds, folder.manifest["graph"], verb, graph)
-    tables = {
-        name: read_table(folder, f"{name}.parquet") for name in TABLES if f"{name}.parquet" in folder.files
-    }
-    return Earlier(folder.fingerprint, tables, folder.manifest["summary"])
+    return Earlier(folder.fingerprint, read_tables(folder, TABLES), folder.manifest["summary"])
 
 
 def _check(name: str, holds: str, described: dict[str, Any], verb: str, graph: GraphData) -> None:

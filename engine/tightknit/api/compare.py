@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from tightknit.api.memberships import find_memberships
 from tightknit.arrays import Floats, Ints
+from tightknit.keys import pack, unpack
 from tightknit.results.family import Family, strongest
 from tightknit.results.record import Record
 from tightknit.tracking.agreement import best_match_f1, best_matches, nmi
@@ -44,8 +45,7 @@ def compare(record: Record, source: Any) -> Comparison:
     owners = ours.ids[ours.places]
     found_home = _homes(owners, ours.vertices, members["strength"].to_numpy(), count)
     known_home = _homes(given.group, given.vertex, given.strength, count)
-    keys = np.unique(given.group << 32 | given.vertex)
-    groups, vertices = keys >> 32, keys & 0xFFFFFFFF
+    groups, vertices = unpack(np.unique(pack(given.group, given.vertex)))
     figures, tables = [], []
     for side, name in enumerate(graph.side_names):
         here, there = (graph.locate(each)[0] == side for each in (vertices, ours.vertices))

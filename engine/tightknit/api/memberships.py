@@ -15,7 +15,7 @@ from tightknit.graph.names import as_text
 from tightknit.storage.columns import text_array, to_arrow, to_numpy
 from tightknit.storage.folder import find_folder
 from tightknit.storage.places import is_address
-from tightknit.storage.tables import read_table
+from tightknit.storage.tables import read_tables
 from tightknit.wording import some_of
 
 _NAMED = 5
@@ -98,8 +98,7 @@ def _table_in(source: Any, option: str) -> pa.Table:
         name, tables = "This result", source.record.findings.tables
     elif is_address(source) and (folder := find_folder(source)):
         # Not `read_record`: the result's graph and model are large, and not needed.
-        wanted = [table for table in ("groups", "members") if f"{table}.parquet" in folder.files]
-        name, tables = str(source), {table: read_table(folder, f"{table}.parquet") for table in wanted}
+        name, tables = str(source), read_tables(folder, ("groups", "members"))
     else:
         from tightknit.readers.side_tables import read_memberships
 

@@ -11,6 +11,7 @@ from tightknit.arrays import Ints
 from tightknit.graph.build import from_pairs
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import Names, as_text
+from tightknit.keys import pack, unpack
 from tightknit.runtime.progress import note
 
 
@@ -26,21 +27,19 @@ def with_missing(graph: GraphData, source: Any) -> GraphData:
     names, moved = zip(*map(_extended, graph.names, asked), strict=True)
     kind, shape = adjacency.kind, (len(names[0]), len(names[-1]))
 
-    def keys_of(lower: Ints, higher: Ints) -> Ints:
-        keys: Ints = moved[0][lower] << 32 | moved[-1][higher - adjacency.column_offset]
-        return keys
-
-    before = keys_of(*graph.missing.T)
-    rows = np.concatenate([before >> 32, names[0].find(ends[0])])
-    columns = np.concatenate([before & 0xFFFFFFFF, names[-1].find(ends[1])])
-    cells = from_pairs(kind, shape, rows, columns)
-    lower, higher = cells.pairs()
-    edges = keys_of(*adjacency.pairs())
-    if kind == "undirected":
+    def renumbered(lower: Ints, higher: Ints) -> tuple[Ints, Ints]:
+        rows, columns = moved[0][lower], moved[-1][higher - adjacency.column_offset]
         # Where the ids became text, their order may have changed.
-        edges = np.minimum(edges, (edges & 0xFFFFFFFF) << 32 | edges >> 32)
-    edges = edges[~np.isin(edges, lower.astype(np.int64) << 32 | higher - cells.column_offset)]
-    observed = from_pairs(kind, shape, edges >> 32, edges & 0xFFFFFFFF)
+        if kind == "undirected":
+            return np.minimum(rows, columns), np.maximum(rows, columns)
+        return rows, columns
+
+    listed = names[0].find(ends[0]), names[-1].find(ends[1])
+    cells = from_pairs(kind, shape, *np.concatenate([renumbered(*graph.missing.T), listed], axis=1))
+    lower, higher = cells.pairs()
+    edges = pack(*renumbered(*adjacency.pairs()))
+    edges = edges[~np.isin(edges, pack(lower, higher - cells.column_offset))]
+    observed = from_pairs(kind, shape, *unpack(edges))
     note(
         f"Missing cells: {len(lower):,}. Edges hidden among them: {adjacency.edges - observed.edges:,}. "
         f"Nodes that only --missing names: {observed.nodes - adjacency.nodes:,}."

@@ -1,7 +1,7 @@
 """From listings to a graph, in passes over parts that need not fit in memory together."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, islice
 
 import numpy as np
@@ -12,21 +12,24 @@ from tightknit.graph.build import Run, from_pairs, merge_runs, sorted_run
 from tightknit.graph.build_shelf import Shelf
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import Names
+from tightknit.keys import pack
 from tightknit.readers import limits
 from tightknit.readers.account import Account
-from tightknit.readers.kinds import (
+from tightknit.readers.forecast import Forecast
+from tightknit.readers.headers import is_header
+from tightknit.readers.kinds import judge_kind
+from tightknit.readers.labels import with_listed_labels
+from tightknit.readers.listing import Declared, Listing
+from tightknit.readers.misreads import (
     check_count_line,
     check_leftovers,
     check_rounding,
     check_spelling,
-    judge_kind,
 )
-from tightknit.readers.labels import with_listed_labels
-from tightknit.readers.layout import is_header
-from tightknit.readers.listing import Declared, Listing
 from tightknit.readers.numbering import Census, codes_of, take_census
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.pieces import Piece, State, discard_pieces, load_piece, make_piece, mentions, within
+from tightknit.readers.room import Room
 from tightknit.readers.times import Window
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.progress import stage
@@ -34,23 +37,24 @@ from tightknit.runtime.threads import SERIAL
 from tightknit.storage.columns import to_arrow
 
 BYTES_IN_MEMORY = 3 << 28
-"""Beyond about this much, pieces and runs wait in the scratch folder."""
+"""Beyond about this much, or an eighth of the free memory, pieces and runs wait in the scratch folder."""
 
 _PARTS_A_SLOT, _PARTS_A_REMOTE_SLOT = 6, 2
 
 
 def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime) -> GraphData:
     window, account = Window.parse(options), Account(options)
-    pieces, runtime = _load(account.follow(listings), runtime)
-    shelf = _shelf(runtime, pieces)
+    room = Room()
+    forecast = Forecast(room, ordered=options.kind in ("directed", "bipartite"))
+    # Which rows a window keeps is known only after the last.
+    pieces, runtime = _load(account, listings, runtime, room, None if window else forecast)
+    shelf = _shelf(runtime, pieces, room)
     held = [load_piece(work, Shelf()) for work in account.first_rows]
     pieces += held
-    if window:
-        pieces = (
-            runtime.map(within, pieces, *account.note_window(window, max(p.latest for p in pieces)), shelf)
-            if pieces
-            else []
-        )
+    if window and pieces:
+        bounds = account.note_window(window, max(piece.latest for piece in pieces))
+        pieces = runtime.map(within, pieces, *bounds, shelf)
+        forecast.check(pieces, account.origin, runtime)
     pieces, held = pieces[: len(pieces) - len(held)], pieces[len(pieces) - len(held) :]
     for piece in pieces:
         account.counts.update(piece.counts)
@@ -95,8 +99,11 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
     return GraphData(adjacency, names, missing, account.reading(adjacency, len(missing)))
 
 
-def _load(work: Iterator[object], runtime: Runtime) -> tuple[list[Piece], Runtime]:
+def _load(
+    account: Account, listings: Iterable[Listing], runtime: Runtime, room: Room, forecast: Forecast | None
+) -> tuple[list[Piece], Runtime]:
     """Read the parts in waves. An input of one part stays in this process."""
+    work = account.follow(listings)
     start = list(islice(work, 2))
     runtime = runtime if len(start) > 1 else SERIAL
     work, pieces = chain(start, work), list[Piece]()
@@ -105,17 +112,19 @@ def _load(work: Iterator[object], runtime: Runtime) -> tuple[list[Piece], Runtim
         while wave := list(
             islice(work, (_PARTS_A_REMOTE_SLOT if runtime.remote else _PARTS_A_SLOT) * runtime.slots)
         ):
-            pieces += runtime.map(load_piece, wave, _shelf(runtime, pieces))
+            pieces += runtime.map(load_piece, wave, _shelf(runtime, pieces, room))
+            if forecast:
+                forecast.check(pieces, account.origin, runtime)
             advance(len(wave))
     return pieces, runtime
 
 
-def _shelf(runtime: Runtime, pieces: list[Piece]) -> Shelf:
+def _shelf(runtime: Runtime, pieces: list[Piece], room: Room) -> Shelf:
     # Each row will be two keys of a run.
     needed = sum(
         16 * len(piece) + (4 * len(piece.ends) if piece.ids is None else piece.ids.nbytes) for piece in pieces
     )
-    spill = runtime.remote or (runtime is not SERIAL and needed > BYTES_IN_MEMORY)
+    spill = runtime.remote or (runtime is not SERIAL and needed > min(BYTES_IN_MEMORY, room.free // 8))
     return Shelf(runtime.scratch if spill else None)
 
 
@@ -205,6 +214,5 @@ def _missing_cells(adjacency: Adjacency, unknown: Ints) -> Ints:
     if not unknown.size:
         return np.empty((0, 2), np.int32)
     lower, higher = from_pairs(adjacency.kind, adjacency.shape, *unknown).pairs()
-    edges = adjacency.pairs()
-    known = np.isin(lower.astype(np.int64) << 32 | higher, edges[0].astype(np.int64) << 32 | edges[1])
+    known = np.isin(pack(lower, higher), pack(*adjacency.pairs()))
     return np.stack([lower[~known], higher[~known]], axis=1)

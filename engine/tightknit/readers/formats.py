@@ -11,6 +11,7 @@ from tightknit.readers.inputs import STANDARD_INPUT, Input, Stream, input_files
 from tightknit.readers.listing import Listing
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.partitioned import add_folder_columns
+from tightknit.readers.room import Room
 from tightknit.readers.text import blocks
 from tightknit.storage.places import is_address
 
@@ -70,6 +71,7 @@ def file_listings(source: Any, options: ReadOptions) -> Iterator[Listing]:
             if name == "text":
                 listing = read_delimited(blocks(stream, options.encoding), stream.name, options, first)
             else:
+                stream.room = None if name == "mtx" else Room()
                 module, function = _READERS[name].split(".")
                 listing = getattr(importlib.import_module(f"tightknit.readers.{module}"), function)(
                     stream, options

@@ -17,6 +17,7 @@ from typing import Any, BinaryIO
 from upath import UPath
 
 from tightknit.errors import Absent, InputError, Unavailable
+from tightknit.readers.room import Room
 from tightknit.storage.places import Address, files_under, is_address, is_local, place
 
 STANDARD_INPUT = "-"
@@ -24,7 +25,9 @@ STANDARD_INPUT = "-"
 _PACKED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zip)$", re.IGNORECASE)
 # What Spark, Hadoop and people leave beside the parts.
 _NOT_A_PART = re.compile(
-    r"(^|/)([._]|~\$|(readme|licen[sc]e)[^/]*$|(thumbs\.db|desktop\.ini)$|meta\.[^/]*$)", re.IGNORECASE
+    r"(^|/)([._]|~\$|(readme[^/]*|licen[sc]e(\.(txt|md))?|thumbs\.db|desktop\.ini)$"
+    r"|meta\.(?!csv|tsv|parquet|xlsx)[^/]*$)",
+    re.IGNORECASE,
 )
 
 
@@ -150,6 +153,8 @@ class Stream:
     def __init__(self, source: Input, raw: Any, plain: bool) -> None:
         self.source, self.raw, self.plain = source, raw, plain
         self.name = source.name
+        self.room: Room | None = None
+        """Set for a format that is loaded whole, so that each read checks the memory."""
         self._ahead = b""
 
     def peek(self, count: int) -> bytes:
@@ -158,6 +163,8 @@ class Stream:
 
     def read(self, count: int) -> bytes:
         """Fewer than `count` bytes come only at the end."""
+        if self.room:
+            self.room.check_loaded(self.name)
         content, self._ahead = self._ahead[:count], self._ahead[count:]
         with _reaching(self.name):
             while len(content) < count and (more := self.raw.read(count - len(content))):

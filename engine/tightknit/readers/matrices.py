@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from tightknit.arrays import Array, Ints
 from tightknit.errors import InputError
 from tightknit.graph.names import Names, as_text
+from tightknit.keys import pack
 from tightknit.readers import limits
-from tightknit.readers.listing import Listing, Part, table_parts
+from tightknit.readers.listing import Declared, Listing, Part, table_parts
 from tightknit.readers.options import ReadOptions
 from tightknit.storage.columns import to_arrow, to_numpy
 
@@ -29,7 +30,7 @@ def numbered_matrix(
     limits.check_vertices(sum(shape))
     square = shape[0] == shape[1]
     nodes = tuple(Names(to_arrow(np.arange(first, first + size))) for size in shape[: 2 - square])
-    kind: Any = "square" if square else "bipartite"
+    kind: Declared = "square" if square else "bipartite"
     return Listing(
         origin,
         format_,
@@ -64,7 +65,7 @@ def labelled_matrix(
     if shared == len(rows) == len(columns):
         edges = (cells[2] != 0) & ~np.isnan(cells[2])
         offsets = to_numpy(found)[cells[1][edges]] - cells[0][edges]
-        listing.kind = "triangular" if (offsets >= 0).all() or (offsets <= 0).all() else "square"
+        listing.kind = square_kind(offsets)
         if (
             listing.kind == "square"
             and options.kind is None
@@ -81,10 +82,15 @@ def labelled_matrix(
     return listing
 
 
+def square_kind(offsets: Ints) -> Declared:
+    """From each edge's column less its row."""
+    return "triangular" if (offsets >= 0).all() or (offsets <= 0).all() else "square"
+
+
 def _symmetric_where_known(cells: Cells, row_of_column: Ints) -> bool:
-    rows, columns = cells[0].astype(np.int64), row_of_column[cells[1]].astype(np.int64)
+    rows, columns = cells[0], row_of_column[cells[1]]
     known = ~np.isnan(cells[2])
-    return bool((~known).any() and np.isin((columns << 32 | rows)[known], rows << 32 | columns).all())
+    return bool((~known).any() and np.isin(pack(columns, rows)[known], pack(rows, columns)).all())
 
 
 def dense_cells(block: Any, origin: str) -> Cells:

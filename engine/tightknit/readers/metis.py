@@ -6,6 +6,7 @@ from array import array
 import numpy as np
 
 from tightknit.errors import InputError
+from tightknit.keys import pack
 from tightknit.readers import limits
 from tightknit.readers.inputs import Stream
 from tightknit.readers.listing import Listing, table_parts
@@ -55,7 +56,7 @@ def read_metis(stream: Stream, options: ReadOptions) -> Listing:
         raise _malformed(
             origin, f"it claims {edges:,} edges and lists {len(targets) // 2:,}, so it may be truncated"
         )
-    if not np.array_equal(np.sort(sources << 32 | targets), np.sort(targets << 32 | sources)):
+    if not np.array_equal(np.sort(pack(sources, targets)), np.sort(pack(targets, sources))):
         raise _malformed(
             origin, "some edges are listed at one end only, so it is truncated or has lost its empty lines"
         )

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import Names, as_text
+from tightknit.readers.chosen_columns import read_each
 from tightknit.readers.labels import with_listed_labels
 from tightknit.readers.listing import Listing
 from tightknit.readers.naming import named_like, position, squash
-from tightknit.readers.objects import library_of
 from tightknit.readers.options import ReadOptions
-from tightknit.readers.side_tables import read_each
+from tightknit.readers.python_tables import library_of
 from tightknit.readers.values import is_blank, matches
 from tightknit.storage.columns import to_arrow, to_numpy
 

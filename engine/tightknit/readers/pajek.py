@@ -11,6 +11,7 @@ from tightknit.graph.names import Names
 from tightknit.readers import limits
 from tightknit.readers.inputs import Stream
 from tightknit.readers.listing import Listing
+from tightknit.readers.matrices import square_kind
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.records import Records, named_by_labels
 from tightknit.readers.text import lines
@@ -145,6 +146,5 @@ def _listing(network: _Network, options: ReadOptions) -> Listing:
     )
     listing = records.listing(nodes, sources, targets, is_column, more)
     if network.sections == {"*matrix"} and listing.kind == "directed":
-        offsets = targets - sources
-        listing.kind = "triangular" if (offsets >= 0).all() or (offsets <= 0).all() else "square"
+        listing.kind = square_kind(targets - sources)
     return listing

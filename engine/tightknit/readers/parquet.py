@@ -11,6 +11,9 @@ from tightknit.errors import InputError
 from tightknit.readers.inputs import Input, Stream
 from tightknit.readers.listing import ROWS_A_PART, Listing, Part, Rows, rows_of, sample_of, table_parts
 from tightknit.readers.options import ReadOptions
+from tightknit.readers.room import Room
+
+_CELL_BYTES = 8
 
 
 def read_parquet(stream: Stream, options: ReadOptions) -> Listing:
@@ -24,6 +27,7 @@ def read_parquet(stream: Stream, options: ReadOptions) -> Listing:
         batch = next(file.iter_batches(20, columns=names, use_threads=False), None)
         sample = [] if batch is None else sample_of(batch)
     if stream.source.path is None or not (stream.plain and stream.raw.seekable()):
+        Room().check_loaded(stream.name, _CELL_BYTES * file.metadata.num_rows * len(names))
         with _parsing(stream.name):
             parts = table_parts(file.read(names), stream.name)
     else:
@@ -37,6 +41,9 @@ def _parts(source: Input, metadata: pq.FileMetaData, names: list[str]) -> Iterat
     for group in range(metadata.num_row_groups):
         groups.append(group)
         stop += metadata.row_group(group).num_rows
+        if stop - start > ROWS_A_PART:
+            # A row group is loaded whole: two ids a row, and then their two keys.
+            Room().check_loaded(source.name, 4 * _CELL_BYTES * (stop - start))
         if stop - start >= ROWS_A_PART // 2 or group == metadata.num_row_groups - 1:
             yield partial(_load, source, groups, names, start)
             groups, start = [], stop

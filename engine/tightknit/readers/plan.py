@@ -10,7 +10,7 @@ from tightknit.readers.naming import WEIGHTS, is_bookkeeping, named_like, positi
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.values import is_number
 
-DIRECTIONS = ("directed", "undirected", "mutual")
+_DIRECTIONS = ("directed", "undirected", "mutual")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def make_plan(listing: Listing, options: ReadOptions) -> Plan:
     said = [
         row[direction].lower() for row in listing.sample if direction is not None and direction < len(row)
     ]
-    if not any(said) or not set(said) <= {*DIRECTIONS, ""}:
+    if not any(said) or not set(said) <= {*_DIRECTIONS, ""}:
         direction = listing.direction
     return Plan(
         ends,

@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from tightknit.arrays import Floats, Ints
 from tightknit.report.markup import bar, figure, group_link, names, percent, section, table, tag
-from tightknit.report.roster import Roster, rounded
+from tightknit.report.payload import rounded
+from tightknit.report.roster import Roster
 from tightknit.results.family import Family, overlaps
 from tightknit.wording import counted
 

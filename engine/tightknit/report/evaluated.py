@@ -9,8 +9,8 @@ from tightknit.arrays import Floats
 from tightknit.report.fitted import MODEL_NAMES
 from tightknit.report.groups import COLOURS, swatch
 from tightknit.report.markup import Body, bar, section, table, tag, times
+from tightknit.report.payload import rounded
 from tightknit.report.pictures import evenly
-from tightknit.report.roster import rounded
 from tightknit.results.record import Record
 from tightknit.wording import counted
 

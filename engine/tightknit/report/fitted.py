@@ -8,8 +8,9 @@ from markupsafe import Markup
 from tightknit.report.blocks import Blocks, lift_section, overlap_section
 from tightknit.report.groups import group_data, group_list, whole_map
 from tightknit.report.markup import Body, bar, clipped, figure, percent, section, tag
+from tightknit.report.payload import rounded
 from tightknit.report.pictures import Axis, counted_between, evenly, reordered
-from tightknit.report.roster import Roster, rounded
+from tightknit.report.roster import Roster
 from tightknit.results.record import Record
 from tightknit.wording import counted
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from tightknit.report import evaluated, fitted, mined
 from tightknit.report.changed import changes_section, in_words
 from tightknit.report.markup import Body, clipped, tag
-from tightknit.report.roster import as_json
+from tightknit.report.payload import as_json
 from tightknit.results.record import Record
 from tightknit.version import __version__
 from tightknit.wording import counted

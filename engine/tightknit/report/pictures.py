@@ -7,6 +7,7 @@ import numpy as np
 
 from tightknit.arrays import Flags, Floats, Ints
 from tightknit.graph.adjacency import Adjacency
+from tightknit.keys import pack
 from tightknit.report.roster import Roster
 from tightknit.results.family import strongest
 
@@ -99,7 +100,7 @@ def counted_between(adjacency: Adjacency, rows: Axis, columns: Axis) -> Matrix:
 
 def _axis(roster: Roster, side: range, position: Ints) -> Axis:
     memberships, homes = (each[side.start : side.stop] for each in (roster.strongest, roster.homes))
-    keys = np.append(position, len(position))[homes] << 32 | np.maximum(memberships, 0)
+    keys = pack(np.append(position, len(position))[homes], np.maximum(memberships, 0))
     order = np.argsort(keys, stable=True)
     starts = np.flatnonzero(np.diff(homes[order], prepend=-2))
     return Axis(order + side.start, homes[order][starts], np.diff(starts, append=len(side)))

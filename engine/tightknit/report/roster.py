@@ -1,6 +1,5 @@
 """A result's members in the order in which they are shown, and the part of them that fits on a page."""
 
-import json
 import re
 from functools import cached_property
 from typing import Any
@@ -10,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from markupsafe import Markup
 
-from tightknit.arrays import Array, Ints
+from tightknit.arrays import Ints
 from tightknit.graph.names import as_text
 from tightknit.report.markup import clipped, names, tag
+from tightknit.report.payload import as_json, rounded
 from tightknit.results.family import strongest
 from tightknit.results.members import member_vertices
 from tightknit.results.record import Record
@@ -29,25 +29,18 @@ _FIGURES = ("strength", "confidence", "edges", "expected_edges")
 _NOUN = re.compile(r"(?!from|src|dst|left|right)([a-z]{2,18}[^\W\d_hsxyz])(?:[ _-](?:id|name))?")
 
 
-def as_json(value: Any) -> str:
-    """JSON that cannot end the script element that holds it."""
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace(
-        "<", "\\u003c"
-    )
-
-
 class Roster:
     """Groups go by their place in the ranking. Members come by group, by side, and strongest first."""
 
     def __init__(self, record: Record) -> None:
         self.graph = graph = record.graph
         self.groups: pa.Table = record.findings.tables["groups"].sort_by("rank")
-        self.ids: Ints = _numbers(self.groups, "group")
+        self.ids: Ints = to_numpy(self.groups["group"])
         self.sides = len(graph.side_names)
         self._members = members = record.findings.tables["members"]
         vertices = member_vertices(graph, members)
-        slots = self.places(_numbers(members, "group")) * self.sides + graph.locate(vertices)[0]
-        strength = _numbers(members, "strength")
+        slots = self.places(to_numpy(members["group"])) * self.sides + graph.locate(vertices)[0]
+        strength = to_numpy(members["strength"])
         self._order = np.lexsort((-graph.adjacency.degrees[vertices], -strength, slots))
         self.vertices, self.strength = vertices[self._order], strength[self._order]
         self.owners = slots[self._order] // self.sides
@@ -143,25 +136,8 @@ class Roster:
             listing["id"] = [clipped(name, NAME_CHARACTERS) for name in as_text(rows["node"]).to_pylist()]
         for name in _FIGURES:
             if name in rows.column_names:
-                listing[name] = rounded(_numbers(rows, name), 4)
+                listing[name] = rounded(to_numpy(rows[name]), 4)
         return listing
-
-
-def rounded(values: Any, digits: int = 3) -> Any:
-    """As lists for JSON, to so many significant digits. What is not finite becomes null."""
-    values = np.asarray(values)
-    if values.dtype.kind != "f":
-        return values.tolist()
-    finite = np.isfinite(values)
-    plain = np.where(finite, values, 0).astype(np.float64)
-    scale = 10.0 ** np.clip(digits - 1 - np.floor(np.log10(np.abs(plain) + 1e-300)), 0, 20)
-    shown = (np.round(plain * scale) / scale).astype(object)
-    shown[~finite] = None
-    return shown.tolist()
-
-
-def _numbers(table: pa.Table, name: str) -> Array:
-    return to_numpy(table[name].combine_chunks())
 
 
 def _fair_shares(sizes: Ints, budget: int) -> Ints:

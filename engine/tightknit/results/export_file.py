@@ -3,20 +3,15 @@
 import os
 import tempfile
 from collections.abc import Callable, Collection
-from itertools import zip_longest
 from pathlib import Path, PurePath
 from typing import BinaryIO
 from uuid import uuid4
-
-from upath import UPath
 
 from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
 from tightknit.results.export_marks import is_export
 from tightknit.storage.ownership import check_unowned
-from tightknit.storage.places import Address, creating, is_local, place
-
-_BLOCK_BYTES = 1 << 20
+from tightknit.storage.places import Address, creating, file_digest, is_local, place
 
 
 def extension_of(file: Address, known: Collection[str]) -> str:
@@ -62,7 +57,8 @@ def write_file(file: Address, write: Callable[[BinaryIO], None], replace: bool) 
             stream.flush()
             os.fsync(stream.fileno())
         if path.exists():
-            if _same_content(partial, path):
+            same_size = partial.stat().st_size == path.stat().st_size
+            if same_size and file_digest(place(partial)) == file_digest(path):
                 return False
             if not replace:
                 raise InputError(f"{path} holds something else. Choose another output, or pass --replace.")
@@ -73,13 +69,3 @@ def write_file(file: Address, write: Callable[[BinaryIO], None], replace: bool) 
         return True
     finally:
         partial.unlink(missing_ok=True)
-
-
-def _same_content(new: Path, old: UPath) -> bool:
-    if new.stat().st_size != old.stat().st_size:
-        return False
-    with new.open("rb") as ours, old.open("rb") as theirs:
-        blocks = zip_longest(
-            iter(lambda: ours.read(_BLOCK_BYTES), b""), iter(lambda: theirs.read(_BLOCK_BYTES), b"")
-        )
-        return all(one == other for one, other in blocks)

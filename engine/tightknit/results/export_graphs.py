@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from tightknit.arrays import Ints
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
+from tightknit.keys import pack, unpack
 from tightknit.results.export_marks import XML_PROLOGUE
 from tightknit.results.export_text import joined, refuse_any, write_lines
 from tightknit.results.family import strongest
@@ -153,9 +154,9 @@ def _picked(values: pa.Array, places: Ints) -> pa.Array:
 
 def _all_groups(nodes: Ints, groups: Ints, count: int) -> pa.Array:
     """Each node's groups, as in "2;17"."""
-    keys = np.unique(nodes.astype(np.int64) << 32 | groups)
-    bounds = np.searchsorted(keys, np.arange(count + 1) << 32)
-    lists = pa.LargeListArray.from_arrays(bounds, pa.array(keys & 0xFFFFFFFF).cast(pa.string()))
+    nodes, groups = unpack(np.unique(pack(nodes, groups)))
+    bounds = np.searchsorted(nodes, np.arange(count + 1))
+    lists = pa.LargeListArray.from_arrays(bounds, pa.array(groups).cast(pa.string()))
     return pc.if_else(np.diff(bounds) > 0, pc.binary_join(lists, ";"), None)
 
 

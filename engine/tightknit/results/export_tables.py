@@ -9,10 +9,9 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from tightknit.results.export_file import extension_of, write_file
+from tightknit.results.extensions import TABLE_EXTENSIONS
 from tightknit.storage.cells import escape_cells
 from tightknit.storage.places import Address
-
-TABLE_EXTENSIONS = (".csv", ".parquet")
 
 _BATCH_ROWS = 1 << 18
 

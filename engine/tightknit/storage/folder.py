@@ -10,6 +10,7 @@ from upath import UPath
 
 from tightknit.errors import Absent, Damaged, InputError
 from tightknit.storage.places import Address, files_under, link_or_copy, place, write_whole
+from tightknit.version import __version__
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -57,8 +58,6 @@ class Folder:
 
 def seal(path: UPath, holds: str, fingerprint: str, details: Mapping[str, Any]) -> Folder:
     """Write the manifest of the files that are in `path`."""
-    from tightknit.version import __version__
-
     manifest = {
         "format": "tightknit",
         "format_version": FORMAT_VERSION,

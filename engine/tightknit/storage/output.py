@@ -12,15 +12,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from filelock import FileLock, Timeout
 from upath import UPath
 
 from tightknit.errors import InputError
 from tightknit.storage.folder import MANIFEST, STAGED, WORK, Folder, sealed_at
+from tightknit.storage.locking import Check, exclusively
 from tightknit.storage.ownership import check_unowned
 from tightknit.storage.places import (
     Address,
-    creating,
     files_under,
     flush,
     is_local,
@@ -31,7 +30,6 @@ from tightknit.storage.places import (
 
 _CHECKPOINTS = f"{WORK}/checkpoints"
 _CLAIM = f"{WORK}/fingerprint"
-_LOCK = f"{WORK}/lock"
 _REPLACED = f"{WORK}/replaced.json"
 
 
@@ -83,7 +81,7 @@ def writing(target: Address, fingerprint: str, replace: bool = False) -> Iterato
     if not (path / WORK).exists() and (same := _same(path, fingerprint, replace)):
         yield Output(path, same)
         return
-    with _held(path):
+    with _held(path) as check:
         _promote(path)
         if same := _same(path, fingerprint, replace):
             yield Output(path, same)
@@ -93,6 +91,7 @@ def writing(target: Address, fingerprint: str, replace: bool = False) -> Iterato
         remove(output.staging)
         output.staging.mkdir(parents=True, exist_ok=True)
         yield output
+        check()
         _promote(path)
         remove(output.checkpoints)
 
@@ -113,20 +112,14 @@ def _same(path: UPath, fingerprint: str, replace: bool) -> Folder | None:
 
 
 @contextmanager
-def _held(path: UPath) -> Iterator[None]:
+def _held(path: UPath) -> Iterator[Check]:
     """Keep other writers out, and afterwards leave only what a later run can use."""
     existed = path.exists()
-    with ExitStack() as stack:
-        with creating(path):
-            (path / WORK).mkdir(parents=True, exist_ok=True)
+    with exclusively(path / WORK, wait=False) as check:
         try:
-            if is_local(path):
-                stack.enter_context(FileLock((path / _LOCK).path, timeout=0))
-        except Timeout:
-            raise InputError(f"Another command is writing {path}. Wait for it, or choose another.") from None
-        try:
-            yield
+            yield check
         finally:
+            check()
             if not sealed_at(path / STAGED):
                 remove(path / STAGED)
                 if not files_under(path / _CHECKPOINTS):

@@ -1,5 +1,6 @@
 """Paths on disk and URLs of object stores, treated alike."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -92,3 +93,8 @@ def write_whole(path: UPath, content: bytes, durable: bool = False) -> None:
         os.replace(partial.path, path.path)  # noqa: PTH105
     finally:
         partial.unlink(missing_ok=True)
+
+
+def file_digest(file: UPath) -> str:
+    with file.fs.open(file.path) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

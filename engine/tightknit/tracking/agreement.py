@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tightknit.arrays import Floats, Ints
+from tightknit.keys import pack
 from tightknit.results.family import Family, overlaps
 
 
@@ -13,11 +14,11 @@ def nmi(one: ArrayLike, other: ArrayLike) -> float:
     >>> nmi([0, 0, 1, 1], ["b", "b", "a", "a"])
     1.0
     """
-    left, right = (np.unique(labels, return_inverse=True)[1].astype(np.int64) for labels in (one, other))
+    left, right = (np.unique(labels, return_inverse=True)[1] for labels in (one, other))
     apart = _entropy(left) + _entropy(right)
     if apart == 0:
         return 1.0
-    return min(1.0, max(0.0, 2 - 2 * _entropy(left << 32 | right) / apart))
+    return min(1.0, max(0.0, 2 - 2 * _entropy(pack(left, right)) / apart))
 
 
 def _entropy(labels: Ints) -> float:

@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 
 from tightknit.arrays import Flags, Ints
 from tightknit.graph.graph import GraphData
+from tightknit.keys import pack
 from tightknit.results.family import Family
 from tightknit.results.record import Findings
 from tightknit.runtime.progress import note, stage
-from tightknit.tracking.ledger import NEXT_GROUP, RETIRED, Previous, membership_keys, named, retire, stack
+from tightknit.tracking.ledger import NEXT_GROUP, RETIRED, Previous, named, retire, stack
 from tightknit.tracking.matching import hosts, match
 
 CHANGES = ("new", "dissolved", "merged", "split", "grown", "shrunk", "changed", "outranked", "same")
@@ -89,8 +90,8 @@ def _renumbered(table: pa.Table, ids: Ints, lasting: Ints) -> pa.Table:
 def _differences(previous: Previous, today: Family) -> tuple[Flags, Flags]:
     """Which of today's memberships are new, and which of the previous ones have ended."""
     present = previous.current & (previous.vertices >= 0)
-    before = membership_keys(previous.owners[present], previous.vertices[present])
-    after = membership_keys(today.ids[today.places], today.vertices)
+    before = pack(previous.owners[present], previous.vertices[present])
+    after = pack(today.ids[today.places], today.vertices)
     _, stayed, kept = np.intersect1d(before, after, assume_unique=True, return_indices=True)
     added, removed = np.ones(len(after), bool), previous.current.copy()
     added[kept] = False

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from tightknit.arrays import Flags, Ints
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
+from tightknit.keys import pack, unpack
 
 RETIRED = "retired"
 """The table of the groups that are gone: `group`, `node`, `side`, and `absent`, counted in runs."""
@@ -73,9 +74,8 @@ class Previous:
     def groups(self) -> dict[int, Ints]:
         """The previous groups, best first, as sorted vertices of today's graph. None of them is empty."""
         kept = self.current & (self.vertices >= 0)
-        keys = np.sort(membership_keys(self.owners[kept], self.vertices[kept]))
-        starts, stops = (np.searchsorted(keys, (self.ranked + step) << 32).tolist() for step in (0, 1))
-        vertices = (keys & 0xFFFFFFFF).astype(np.int32)
+        owners, vertices = unpack(np.sort(pack(self.owners[kept], self.vertices[kept])))
+        starts, stops = (np.searchsorted(owners, self.ranked + step).tolist() for step in (0, 1))
         spans = zip(self.ranked.tolist(), starts, stops, strict=True)
         return {group: vertices[start:stop] for group, start, stop in spans if stop > start}
 
@@ -118,11 +118,6 @@ def named(memberships: pa.Table) -> pa.Table:
     return memberships.select(
         [n for n in ("group", "node", "side", "label") if n in memberships.column_names]
     )
-
-
-def membership_keys(groups: Ints, vertices: Ints) -> Ints:
-    """One integer for each (group, vertex), which sorts by group first."""
-    return (groups.astype(np.int64) << 32) + vertices
 
 
 def stack(tables: Sequence[pa.Table]) -> pa.Table:

@@ -8,7 +8,7 @@ import tightknit as tk
 from tightknit.api.options.predicting import EvaluateOptions, PredictOptions, RecommendOptions
 from tightknit.wording import counted
 from tightknit_jobs.cli.options import declared, given
-from tightknit_jobs.cli.printing import print_json, print_line, print_table
+from tightknit_jobs.cli.printing import print_json, print_line, print_table, print_whereabouts
 
 if TYPE_CHECKING:
     from tightknit.api.predict import Predictions
@@ -56,8 +56,7 @@ def evaluate(graph: str, as_json: bool, **options: Any) -> None:
     print_line(
         f"Means ± standard deviations over {summary['folds']} folds. Best by AUC-PR: {summary['best']}."
     )
-    if result.path:
-        print_line(f"Report: {result.path / 'report.html'}")
+    print_whereabouts(result.path)
 
 
 def _show(predictions: "Predictions", as_json: bool) -> None:

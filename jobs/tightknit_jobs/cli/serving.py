@@ -148,9 +148,10 @@ def cancel(client: "Client", job: int | None, schedule: str | None, as_json: boo
         raise InputError("Give either a job's number or --schedule NAME. `tightknit status` lists both.")
     if schedule is not None:
         client.request("DELETE", f"/schedules/{quote(schedule, safe='')}")
-        print_json({"schedule": schedule, "state": "cancelled"}) if as_json else print_line(
-            f"{schedule}: cancelled"
-        )
+        if as_json:
+            print_json({"schedule": schedule, "state": "cancelled"})
+        else:
+            print_line(f"{schedule}: cancelled")
         return
     cancelled = JobStatus(**client.request("POST", f"/jobs/{job}/cancel").json())
     while not cancelled.ended:

@@ -49,11 +49,6 @@ class AnalysisOptions(OutputOptions, GraphOptions):
     out: Location | None = None
     """The folder to write the result to."""
 
-    @classmethod
-    def sources(cls) -> list[str]:
-        """The names of the options that are inputs."""
-        return [name for name, field in cls.model_fields.items() if "source" in field.metadata]
-
     def settings(self) -> dict[str, Any]:
         """The seed and the verb's own options as JSON, inputs left out."""
         own = type(self).model_fields.keys() - AnalysisOptions.model_fields.keys() - set(self.sources())
