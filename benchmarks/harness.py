@@ -27,6 +27,10 @@ class Row:
     measured: str
     met: bool | None = None
 
+    def __str__(self):
+        met = "" if self.met is None else "yes" if self.met else "no"
+        return f"| {self.what} | {self.target} | {self.measured} | {met} |"
+
 
 @dataclass(frozen=True)
 class Run:

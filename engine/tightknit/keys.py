@@ -15,3 +15,8 @@ def pack(first: ArrayLike, second: ArrayLike) -> Ints:
 def unpack(keys: Ints) -> tuple[Ints, Ints]:
     """The first and the second numbers, as int32."""
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
+def pair_keys(one: Ints, other: Ints) -> Ints:
+    """Keys of pairs that have no order. A key is negative where one of its numbers is."""
+    return pack(np.minimum(one, other), np.maximum(one, other))

@@ -25,6 +25,7 @@ CASES = [
     ("irm", "directed", 1024),
     ("rib", "bipartite", None),
     ("rdirm", "directed", None),
+    ("epm", "undirected", 256),
 ]
 EAGER = """
 import tightknit.models.fitting, tightknit_jobs.cli
@@ -62,10 +63,10 @@ def test_threads_change_nothing_and_the_seed_does(case):
 
 
 @pytest.mark.usefixtures("every_sweep")
-@pytest.mark.parametrize("case", [CASES[0], CASES[2]])
+@pytest.mark.parametrize("case", [CASES[0], CASES[2], CASES[4]])
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(case, client):
     client.wait_for_workers(2)
-    victims = list(client.run(os.getpid).values())[: case == CASES[0]]
+    victims = list(client.run(os.getpid).values())[: case != CASES[2]]
 
     def kill_midway(event):
         if isinstance(event, Advance) and event.label == "Sampling" and event.done >= 3 and victims:

@@ -57,13 +57,13 @@ def test_a_warm_start_keeps_the_given_groups_and_finds_new_ones():
     assert best_match_f1(truth, Family.of(grouping.groups, grouping.vertices)) > 0.9
 
 
-def test_a_shared_node_is_in_both_cliques():
-    graph = nx.compose(nx.complete_graph(range(10)), nx.complete_graph(range(9, 19)))
-    members = tk.fit(graph, model="epm", sweeps=300, chains=2, quiet=True).members
-    assert sorted(map(sorted, members.groupby("group")["node"].agg(list))) == [
-        list(range(10)),
-        list(range(9, 19)),
-    ]
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("size", [10, 30])
+def test_a_shared_node_is_in_both_cliques(size, seed):
+    cliques = [list(range(10)), list(range(9, 9 + size))]
+    graph = nx.compose(*map(nx.complete_graph, cliques))
+    members = tk.fit(graph, model="epm", sweeps=200, chains=2, seed=seed, quiet=True).members
+    assert sorted(map(sorted, members.groupby("group")["node"].agg(list))) == cliques
     assert members["confidence"].between(0.5, 1).all()
 
 

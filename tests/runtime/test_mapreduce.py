@@ -22,6 +22,12 @@ def test_results_come_in_order_with_large_shared_arrays(runtime, uneven):
         assert runtime.map(lambda at, values: values[at], range(99), shared, uneven=uneven) == list(range(99))
 
 
+def test_held_arrays_serve_later_items_and_can_be_fetched(runtime):
+    done = runtime.hold(lambda size: ({"values": np.arange(size)}, size), range(9))
+    assert [size for _, size in done] == runtime.map(len, [held["values"] for held, _ in done]) == [*range(9)]
+    assert np.asarray(done[3][0]["values"]).tolist() == [0, 1, 2]
+
+
 def test_sums_round_alike_everywhere(runtime):
     values = (np.random.default_rng(0).random(200) * 10.0 ** np.arange(-100, 100)[::-1] % 1e9).tolist()
     assert runtime.reduce(operator.pos, values) == np.cumsum(values)[-1]

@@ -13,6 +13,7 @@ from tightknit.graph.graph import GraphData
 from tightknit.runtime.capacity import memory_limit, peak_memory, resident_memory
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.threads import SERIAL
+from tightknit.wording import in_bytes
 
 _KERNELS = 220_000_000
 """Libraries and compiled code that are loaded after the graph is read."""
@@ -86,9 +87,5 @@ def _model(model: str, settings: Mapping[str, Any], graph: GraphData) -> int:
 def _check(verb: str, needed: int, limit: int, where: str, cure: str) -> None:
     if limit and needed > limit:
         raise InputError(
-            f"`{verb}` needs about {_shown(needed)}{where} here, and may use {_shown(limit)}. {cure}"
+            f"`{verb}` needs about {in_bytes(needed)}{where} here, and may use {in_bytes(limit)}. {cure}"
         )
-
-
-def _shown(size: int) -> str:
-    return f"{size / 1e9:,.2f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

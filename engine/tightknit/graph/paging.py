@@ -57,19 +57,30 @@ class StoredPages:
                 self._local = _spillable(self._entries, np.int32, self._private_bytes)
         if not self._whole:
             length = self._entries // len(self._stored)
+            chunks = []
             for side in range(len(self._stored)):
                 first, last = max(0, start - side * length), min(length, stop - side * length)
-                for chunk in range(first // self._chunk, -(-last // self._chunk)) if first < last else ():
-                    self._load(self._local[side * length : (side + 1) * length], side, chunk)
-            self._whole = stop - start == self._entries
+                span = range(first // self._chunk, -(-last // self._chunk)) if first < last else ()
+                chunks += [(side, chunk) for chunk in span]
+            # Threads that want the same chunks first take those that no other one is loading.
+            for wait in (False, True):
+                for side, chunk in chunks:
+                    self._load(self._local[side * length : (side + 1) * length], side, chunk, wait)
+            self._whole = self._whole or stop - start == self._entries
         return self._local
 
-    def _load(self, local: Ints, side: int, chunk: int) -> None:
-        with self._chunk_locks.setdefault((side, chunk), threading.Lock()):
-            if (side, chunk) not in self._loaded:
-                span = slice(chunk * self._chunk, (chunk + 1) * self._chunk)
-                np.add(self._stored[side][span], 0 if side else self._column_offset, out=local[span])
-                self._loaded.add((side, chunk))
+    def _load(self, local: Ints, side: int, chunk: int, wait: bool) -> None:
+        if (side, chunk) in self._loaded:
+            return
+        lock = self._chunk_locks.setdefault((side, chunk), threading.Lock())
+        if lock.acquire(wait):
+            try:
+                if (side, chunk) not in self._loaded:
+                    span = slice(chunk * self._chunk, (chunk + 1) * self._chunk)
+                    np.add(self._stored[side][span], 0 if side else self._column_offset, out=local[span])
+                    self._loaded.add((side, chunk))
+            finally:
+                lock.release()
 
     def by_address(self) -> tuple[Any, ...]:
         return _opened, (str(self._folder.path), self._folder.fingerprint)

@@ -6,8 +6,8 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.graph.adjacency import Adjacency
-from tightknit.graph.difference import pair_keys
 from tightknit.graph.store import reachable
+from tightknit.keys import pair_keys
 from tightknit.runtime.mapreduce import Runtime
 
 

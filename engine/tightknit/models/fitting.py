@@ -1,9 +1,11 @@
 """The one chain coordinator: starts, sweeps, kept draws, traces and checkpoints, for every model."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from uuid import uuid4
 
 import numpy as np
 from upath import UPath
@@ -16,7 +18,7 @@ from tightknit.models.checkpoints import Run, load_run, save_run
 from tightknit.models.posterior import Posterior
 from tightknit.models.registry import sampler_of
 from tightknit.models.sampler import Effort, Observed, Sampler
-from tightknit.runtime.mapreduce import Runtime
+from tightknit.runtime.mapreduce import Lost, Runtime
 from tightknit.runtime.progress import note, stage
 from tightknit.runtime.threads import SERIAL
 
@@ -25,7 +27,9 @@ CHECKPOINT_SECONDS = 5.0
 
 _WORK_BETWEEN_STOPS = 20_000_000
 # A checkpoint that takes longer than this to write puts the next one off in proportion.
-_WRITING_SECONDS = 0.25
+_WRITING_SECONDS = 0.1
+_MOST_ATTEMPTS = 5
+"""From the same checkpoint."""
 
 
 @dataclass(frozen=True)
@@ -71,19 +75,37 @@ def fit_model(
     effort = replace(effort, sweeps=sweeps or effort.sweeps, chains=chains or effort.chains)
     work = 20_000 + adjacency.vertices + 10 * (adjacency.edges + len(missing))
     plan = _Plan(model, seed, effort, max(1, _WORK_BETWEEN_STOPS // work))
-    runs = {}
-    for chain in range(effort.chains) if checkpoints else ():
-        if checkpoints and (run := load_run(checkpoints / f"chain-{chain}")):
-            runs[chain] = run
-    done, total = sum(run.sweeps for run in runs.values()), effort.sweeps * effort.chains
-    if runs:
-        note(f"Resuming from a checkpoint, after {done:,} of {total:,} sweeps.")
-    with nullcontext(lambda _: None) if runtime is SERIAL else stage("Sampling", total) as advance:
-        advance(done)
-        _run_chains(plan, data, start, runs, runtime, _Saver(checkpoints, runs), advance)
+    if checkpoints is None and runtime.remote and not data.small:
+        checkpoints = runtime.scratch / uuid4().hex
+    runs = _finished_runs(plan, data, start, runtime, checkpoints)
     ended = [runs[chain] for chain in range(effort.chains)]
     traces = {name: np.stack([run.traces[name] for run in ended]) for name in sorted(ended[0].traces)}
     return Posterior(model, data, effort, traces, [run.draws for run in ended])
+
+
+def _finished_runs(
+    plan: _Plan, data: Observed, start: Ints | None, runtime: Runtime, checkpoints: UPath | None
+) -> dict[int, Run]:
+    """Begin at the last checkpoints, and go back to them whenever a worker is lost with part of a state."""
+    total, attempts = plan.effort.sweeps * plan.effort.chains, Counter[int]()
+    while True:
+        runs = {}
+        for chain in range(plan.effort.chains):
+            if checkpoints and (run := load_run(checkpoints / f"chain-{chain}")):
+                runs[chain] = run
+        done = sum(run.sweeps for run in runs.values())
+        if runs:
+            note(f"Resuming from a checkpoint, after {done:,} of {total:,} sweeps.")
+        try:
+            with nullcontext(lambda _: None) if runtime is SERIAL else stage("Sampling", total) as advance:
+                advance(done)
+                _run_chains(plan, data, start, runs, runtime, _Saver(checkpoints, runs), advance)
+            return runs
+        except Lost as loss:
+            attempts[done] += 1
+            if attempts[done] == _MOST_ATTEMPTS:
+                raise
+            note(str(loss))
 
 
 class _Saver:

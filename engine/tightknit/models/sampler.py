@@ -10,7 +10,7 @@ from tightknit.graph.adjacency import Adjacency
 from tightknit.runtime.mapreduce import Runtime
 
 State = dict[str, Array]
-"""All that a chain needs to go on, and so all that a checkpoint holds."""
+"""All that a chain needs to go on, and so all that a checkpoint holds. Workers may hold its arrays."""
 
 Draw = Mapping[str, Array]
 """What is kept of one sweep: one-dimensional arrays, under the same names and types in every draw."""

@@ -6,6 +6,7 @@ import pyarrow as pa
 from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
 from tightknit.graph.graph import GraphData
+from tightknit.keys import pack
 from tightknit.models.sampler import Grouping, Observed
 from tightknit.results.members import members_table
 from tightknit.runtime.mapreduce import Runtime
@@ -26,7 +27,7 @@ def grouping_tables(
     groups = ids[grouping.groups]
     # Positive floats sort as their bits do, and one key sorts five times as fast as two.
     strength = grouping.strength.astype(np.float32)
-    order = np.argsort(groups.astype(np.int64) << 32 | ~strength.view(np.uint32), kind="stable")
+    order = np.argsort(pack(groups, np.iinfo(np.int32).max - strength.view(np.int32)), kind="stable")
     confidence = {"confidence": np.asarray(grouping.confidence[order], np.float64)}
     is_column = grouping.vertices >= graph.adjacency.shape[0]
     columns = np.bincount(grouping.groups[is_column], minlength=labels)[ranked]

@@ -50,6 +50,8 @@ def python(function: Function) -> Function:
 def _cached(function: Function, **options: Any) -> Function:
     compiled = numba.njit(**_OPTIONS, **options)(function)
     if not numba.config.DISABLE_JIT:
+        # Numba would import every installed package that extends it, and our kernels use none.
+        compiled._compilation_chain_init_hook = lambda: None
         # Numba raises where no folder is writable; each process then compiles for itself.
         with suppress(RuntimeError):
             compiled._cache = _KernelCache(function)

@@ -15,7 +15,7 @@ from tightknit.runtime.progress import stage
 Value = TypeVar("Value")
 Stays = TypeVar("Stays")
 
-_BATCHES_A_THREAD = 8
+_BATCHES_A_THREAD = 20
 
 
 class Lost(OSError):

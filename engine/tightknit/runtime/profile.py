@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from tightknit.declared import Options
-from tightknit.errors import InputError
+from tightknit.errors import InputError, within
 
 ADDRESS_WAIT_SECONDS = 30.0
 
@@ -64,10 +64,8 @@ def read_profile(file_name: str | Path) -> Profile:
     """The profile in a file. The paths of its certificates start at that file."""
     path = Path(file_name).expanduser()
     given = read_toml(path)
-    try:
+    with within(f"the cluster profile {path}"):
         profile = Profile.parse(given)
-    except InputError as error:
-        raise InputError(f"In the cluster profile {path}: {error}") from None
     if profile.tls is None:
         return profile
     files = {name: (path.parent / Path(file).expanduser()).absolute() for name, file in profile.tls}

@@ -46,7 +46,7 @@ def _move_side(blocks: Blocks, side: int, law: Law, terms: Terms, totals: Totals
         return propose(law, counts.of(partitions[0])[0], groups, terms, totals, key, True)[1]
     waves = WAVES if law.undirected else 1
     ends = np.empty(len(blocks.labels(side)), np.int32)
-    shared = runtime.share((counts, law, terms, key))
+    shared = counts, law, runtime.share(terms), key
     for wave in range(waves):
         found = runtime.map(_propose, partitions, shared, groups, totals, (wave, waves))
         movers, proposed, their_ends, leads, wave_ends = map(np.concatenate, zip(*found, strict=True))

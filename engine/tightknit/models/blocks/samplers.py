@@ -84,7 +84,7 @@ class BlockSampler(Sampler):
 
     def sweep(self, state: State, rng: np.random.Generator) -> tuple[State, float]:
         """The next state, and the log-likelihood of this one."""
-        source = Source(state["groups"], state["weights"], state["rates"], new_key(rng))
+        source = self.runtime.share(Source(state["groups"], state["weights"], state["rates"], new_key(rng)))
         blocks = Blocks(Counts(self.data, source), self.runtime, state["groups"])
         fit = blocks.fit - self._cost_of_no_edges(blocks, state["rates"])
         priors = draw_block_priors(Priors.from_array(state["priors"]), blocks, mean_b(self.data), rng)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tightknit.arrays import Array, Ints
+from tightknit.keys import pack, unpack
 from tightknit.models.epm.priors import Priors
 from tightknit.models.epm.tiles import Dealing, Tile, Tiling
 from tightknit.models.sampler import State
@@ -31,17 +32,17 @@ class Lists(NamedTuple):
     entries: Ints
     """Group and count in turn, vertex after vertex."""
 
-    def matrix(self, width: int) -> "csr_array":
+    def matrix(self, width: int, dtype: type = np.float32) -> "csr_array":
         from scipy.sparse import csr_array
 
         indptr = np.append(np.int32(0), np.cumsum(self.lengths, dtype=np.int32))
-        groups, counts = self.entries[::2].copy(), self.entries[1::2].astype(np.float32)
+        groups, counts = self.entries[::2].copy(), self.entries[1::2].astype(dtype)
         return csr_array((counts, groups, indptr), (len(self.lengths), width))
 
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """A chain's state."""
+    """A chain's state. The arrays of its fillings and lists are held by the workers."""
 
     fillings: list[Filling]
     lists: list[Lists]
@@ -80,8 +81,18 @@ def tally(tiling: Tiling, fillings: list[Filling], priors: Priors) -> Counts:
         [(tile, filling, pair.index(block)) for tile, filling, pair in filled if block in pair]
         for block in range(tiling.dealing.blocks)
     ]
-    lists, ends = zip(*tiling.runtime.map(_tally_block, by_block, tiling.dealing.places), strict=True)
+    lists, ends = zip(*tiling.runtime.hold(_tally_block, by_block, tiling.dealing.places), strict=True)
     return Counts(fillings, list(lists), _padded_sum(ends) // 2, priors)
+
+
+def relabelled(tiling: Tiling, counts: Counts, labels: Ints) -> Counts:
+    """The counts once each group has become `labels[group]`."""
+    fillings = tiling.for_each(_relabel_tile, counts.fillings, labels)
+    lists = [each for each, _ in tiling.runtime.hold(_relabel_block, counts.lists, labels)]
+    live = counts.sizes > 0
+    return Counts(
+        fillings, lists, np.bincount(labels[live], counts.sizes[live]).astype(np.int64), counts.priors
+    )
 
 
 def major_roots(members: "csr_array", least_share: float) -> "csr_array":
@@ -104,14 +115,26 @@ def _padded_sum(parts: Sequence[Ints]) -> Ints:
     return total
 
 
+def _relabel_tile(filling: Filling, labels: Ints) -> Filling:
+    return Filling(filling.counts, labels[filling.labels])
+
+
+def _relabel_block(lists: Lists, labels: Ints) -> tuple[Lists, None]:
+    members = lists.matrix(len(labels), np.int32)
+    members.indices = labels[members.indices]
+    members.sum_duplicates()
+    return Lists(np.diff(members.indptr), np.stack([members.indices, members.data], axis=1).ravel()), None
+
+
 def _tally_block(parts: list[tuple[Tile, Filling, int]], places: int) -> tuple[Lists, Ints]:
     pieces = []
     for tile, filling, half in parts:
         for end in (tile.owners, tile.others):
             vertices = np.repeat(end, filling.counts)
             here = np.flatnonzero(vertices >= places if half else vertices < places)
-            pieces.append((vertices[here] - half * places).astype(np.int64) << 32 | filling.labels[here])
+            pieces.append(pack(vertices[here] - half * places, filling.labels[here]))
     keys, counts = np.unique(np.concatenate(pieces), return_counts=True)
-    entries = np.stack([keys, counts], axis=1, dtype=np.int32, casting="unsafe").ravel()
-    lengths = np.bincount(keys >> 32, minlength=places).astype(np.int32)
-    return Lists(lengths, entries), np.bincount(entries[::2], counts).astype(np.int64)
+    vertices, groups = unpack(keys)
+    entries = np.stack([groups, counts], axis=1, dtype=np.int32, casting="same_kind").ravel()
+    lengths = np.bincount(vertices, minlength=places).astype(np.int32)
+    return Lists(lengths, entries), np.bincount(groups, counts).astype(np.int64)

@@ -20,8 +20,13 @@ _MINOR_SHARE = 0.05
 
 # A member has counts in the group in most draws, and either a few of them or much of all that it has.
 _LEAST_CONFIDENCE, _LEAST_COUNTS, _LEAST_SHARE = 0.5, 1.8, 0.4
-# A group has a few members, keeps them from draw to draw, and is more than the vertices of high degree.
-_LEAST_MEMBERS, _LEAST_STEADINESS, _LEAST_NATS_FROM_DEGREES = 3, 0.8, 0.3
+# Those few are more than its degree explains, or half of what is usual there, or of the group's size.
+_LEAST_OF_TYPICAL = 0.5
+# A group has a few members, and keeps them from draw to draw.
+_LEAST_MEMBERS, _LEAST_STEADINESS = 3, 0.8
+# It is more than the vertices of high degree, or else a dense part of the graph.
+_LEAST_NATS_FROM_DEGREES, _MOST_OF_THE_GRAPH = 0.3, 0.9
+_CERTAIN_RATE = 3
 
 
 def consensus(
@@ -45,6 +50,7 @@ def consensus(
     members = np.bincount(groups[kept], minlength=width)
     steady = np.bincount(groups[kept], confidence[kept], width) >= _LEAST_STEADINESS * members
     kept &= (steady & (members >= _LEAST_MEMBERS))[groups]
+    kept &= ~_inside_a_clique(vertices[kept], groups[kept], counts[kept], mean.shape)[groups]
     vertices, groups, counts = vertices[kept], groups[kept], counts[kept].astype(np.float64)
     home = np.append(groups, -1)[strongest(vertices, counts, graph.vertices)]
     confidence = confidence[kept]
@@ -88,10 +94,30 @@ def _matched(draw: OverlapDraw, anchors: "csr_array") -> "csr_array":
 def _memberships(vertices: Ints, groups: Ints, counts: Floats, confidence: Floats, totals: Floats) -> Flags:
     sizes, shares = np.bincount(groups, counts), counts / totals[vertices]
     lifts = shares * (totals.sum() / sizes[groups])
+    # Where edges are certain, a group's counts can drift very high. That lowers the others' lifts and shares.
+    usual = np.bincount(groups, counts**2)[groups] / sizes[groups]
+    typical = counts >= _LEAST_OF_TYPICAL * np.minimum(usual, sizes[groups] / usual)
+    many = (counts >= _LEAST_COUNTS) & ((lifts >= 1) | (typical & (shares >= _MINOR_SHARE)))
+    belongs: Flags = (many | (shares >= _LEAST_SHARE)) & (confidence >= _LEAST_CONFIDENCE)
+    members = np.bincount(groups, belongs)
+    dense = (sizes >= members**2) & (members <= _MOST_OF_THE_GRAPH * np.count_nonzero(totals))
     distinct = np.bincount(groups, counts * np.log(lifts)) >= _LEAST_NATS_FROM_DEGREES * sizes
-    belongs = ((counts >= _LEAST_COUNTS) & (lifts >= 1)) | (shares >= _LEAST_SHARE)
-    found: Flags = belongs & (confidence >= _LEAST_CONFIDENCE) & distinct[groups]
-    return found
+    belongs &= (distinct | dense)[groups]
+    return belongs
+
+
+def _inside_a_clique(vertices: Ints, groups: Ints, counts: Floats, shape: tuple[int, int]) -> Flags:
+    """The groups whose members a larger group links for certain. No edge speaks for or against them."""
+    from scipy.sparse import csc_array
+
+    members, inside = np.bincount(groups, minlength=shape[1]), np.zeros(shape[1], np.bool_)
+    cliques = np.flatnonzero(np.bincount(groups, counts, shape[1]) > _CERTAIN_RATE * members**2)
+    if len(cliques):
+        matrix = csc_array((np.ones(len(groups), np.int32), (vertices, groups)), shape)
+        shared = (matrix.T @ matrix[:, cliques]).tocoo()
+        within = (shared.data == members[shared.row]) & (shared.data < members[cliques[shared.col]])
+        inside[shared.row[within]] = True
+    return inside
 
 
 def _notes(home: Ints, graph: Adjacency) -> tuple[str, ...]:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tightknit.arrays import Floats, Ints
-from tightknit.models.epm.counts import Counts, Filling, Lists, major_roots, tally
+from tightknit.arrays import Flags, Floats, Ints
+from tightknit.models.epm.counts import Counts, Filling, Lists, major_roots, relabelled, tally
 from tightknit.models.epm.joint import log_groups, log_vertices
 from tightknit.models.epm.sweep_kernels import Weights
-from tightknit.models.epm.tiles import Tiling
+from tightknit.models.epm.tiles import Tile, Tiling
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -27,13 +27,18 @@ def halved(tiling: Tiling, counts: Counts, least: float, rng: np.random.Generato
     dealing, splits = tiling.dealing, counts.sizes >= max(least, _LEAST_TO_SPLIT)
     if not splits.any():
         return counts
-    coins = rng.integers(2, size=(dealing.blocks, dealing.places), dtype=np.int32)
+    coins = rng.integers(2, size=(dealing.blocks, dealing.places), dtype=np.bool_)
     firsts = np.cumsum(np.append(0, 1 * (counts.sizes > 0) + splits), dtype=np.int32)
-    fillings = []
-    for tile, (held, labels), pair in zip(tiling.tiles, counts.fillings, dealing.pairs, strict=True):
-        sides = np.repeat(coins[list(pair)].ravel()[tile.owners], held)
-        fillings.append(Filling(held, firsts[labels] + (sides & splits[labels])))
-    return tally(tiling, fillings, counts.priors)
+    items = list(zip(tiling.tiles, counts.fillings, dealing.pairs, strict=True))
+    return tally(tiling, tiling.for_each(_halve_tile, items, coins, firsts, splits), counts.priors)
+
+
+def _halve_tile(
+    item: tuple[Tile, Filling, tuple[int, int]], coins: Flags, firsts: Ints, splits: Flags
+) -> Filling:
+    tile, (held, labels), pair = item
+    sides = np.repeat(coins[list(pair)].ravel()[tile.owners], held)
+    return Filling(held, firsts[labels] + (sides & splits[labels]))
 
 
 def paired(tiling: Tiling, counts: Counts, rng: np.random.Generator) -> Ints:
@@ -73,19 +78,13 @@ def merged(tiling: Tiling, counts: Counts, partners: Ints, certainty: Floats, la
     other = partners[one]
     joined, together = np.arange(len(sizes), dtype=np.int32), sizes[one] + sizes[other]
     joined[other] = one
-    gain = tiling.runtime.reduce(_gain_by_vertex, counts.lists, joined, weights, tiling.dealing.row_places)[
-        one
-    ]
-    gain += (
-        log_groups(weights, together) - log_groups(weights, sizes[one]) - log_groups(weights, sizes[other])
-    )
-    refused = other[
-        gain + np.where(together > large, _WARINESS, 1) * (certainty[one] + certainty[other]) <= 0
-    ]
+    gains = tiling.runtime.reduce(_gain_by_vertex, counts.lists, joined, weights, tiling.dealing.row_places)
+    apart = log_groups(weights, sizes[one]) + log_groups(weights, sizes[other])
+    ways = -np.where(together > large, _WARINESS, 1) * (certainty[one] + certainty[other])
+    refused = other[gains[one] + log_groups(weights, together) - apart <= ways]
     joined[refused] = refused
     kept = (joined == np.arange(len(sizes))) & (sizes > 0)
-    labels = (np.cumsum(kept, dtype=np.int32) - 1)[joined]
-    return tally(tiling, [Filling(held, labels[old]) for held, old in counts.fillings], counts.priors)
+    return relabelled(tiling, counts, (np.cumsum(kept, dtype=np.int32) - 1)[joined])
 
 
 def _gain_by_vertex(lists: Lists, joined: Ints, weights: Weights, row_places: int) -> Floats:

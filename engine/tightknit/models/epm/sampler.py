@@ -7,7 +7,7 @@ import numpy as np
 
 from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
-from tightknit.models.epm.counts import Counts, learned
+from tightknit.models.epm.counts import Counts, Lists, learned
 from tightknit.models.epm.grouping import consensus
 from tightknit.models.epm.predictor import OverlapDraw, OverlapPredictor
 from tightknit.models.epm.priors import group_rates
@@ -64,7 +64,8 @@ class EPM(Sampler):
         dealing = self._tiling.dealing
         counts = Counts.of(state, dealing)
         weights = counts.priors.weights(self.data.edges)
-        members = vstack([each.matrix(len(counts.sizes)) for each in counts.lists], "csr")[dealing.positions]
+        blocks = [Lists(*map(np.asarray, each)).matrix(len(counts.sizes)) for each in counts.lists]
+        members = vstack(blocks, "csr")[dealing.positions]
         return {
             "lengths": np.diff(members.indptr).astype(np.int32),
             "groups": members.indices.astype(np.int32, copy=False),

@@ -12,7 +12,7 @@ from tightknit.models.epm.priors import Priors
 from tightknit.models.epm.propagation import neighbour_labels
 from tightknit.models.epm.reshaping import halved, merged, paired
 from tightknit.models.epm.sweep import NO_PARTNERS, sweep
-from tightknit.models.epm.tiles import Tiling
+from tightknit.models.epm.tiles import Tile, Tiling
 
 _FIRST_UPDATES = 8
 _HOPELESS_NATS_AN_EDGE = 1.0
@@ -73,15 +73,19 @@ def _from_labels(tiling: Tiling, labels: Ints, rng: np.random.Generator) -> Coun
     dealing, shape = tiling.dealing, tiling.graph.shape
     by_seat = np.zeros(dealing.blocks * dealing.places, np.int32)
     by_seat[dealing.positions] = np.cumsum(np.bincount(labels + 1) > 0)[labels + 1] * (labels >= 0)
-    fillings = []
-    for (owners, others, edges), pair in zip(tiling.tiles, dealing.pairs, strict=True):
-        local = by_seat.reshape(dealing.blocks, -1)[list(pair)].ravel()
-        one, other = local[owners[:edges]], local[others[:edges]]
-        coins = rng.integers(2, size=edges, dtype=np.bool_)
-        held = (np.arange(len(owners)) < edges).astype(np.uint8)
-        fillings.append(Filling(held, np.where((coins & (one > 0)) | (other == 0), one, other)))
+    items = list(zip(tiling.tiles, dealing.pairs, rng.integers(2**63, size=len(tiling.tiles)), strict=True))
+    fillings = tiling.for_each(_fill_tile, items, by_seat.reshape(dealing.blocks, -1))
     counts = tally(tiling, fillings, Priors(10 / shape[0], 10 / shape[1], 1.0, 1.0))
     return learned(tiling, counts, rng, _FIRST_UPDATES)
+
+
+def _fill_tile(item: tuple[Tile, tuple[int, int], int], labels: Ints) -> Filling:
+    (owners, others, edges), pair, seed = item
+    local = labels[list(pair)].ravel()
+    one, other = local[owners[:edges]], local[others[:edges]]
+    coins = np.random.default_rng(seed).integers(2, size=edges, dtype=np.bool_)
+    held = (np.arange(len(owners)) < edges).astype(np.uint8)
+    return Filling(held, np.where((coins & (one > 0)) | (other == 0), one, other))
 
 
 def _settled(tiling: Tiling, counts: Counts, rng: np.random.Generator) -> tuple[float, Counts]:

@@ -32,7 +32,7 @@ def sweep(tiling: Tiling, counts: Counts, rng: np.random.Generator, partners: In
     dealing, tiles, runtime = tiling.dealing, tiling.tiles, tiling.runtime
     fillings, lists, sizes = list(counts.fillings), list(counts.lists), counts.sizes
     weights, keys = counts.priors.weights(tiling.graph), rng.integers(2**63, size=len(tiles), dtype=np.uint64)
-    tasks, fit, certainty = dealing.blocks // 2, 0.0, np.zeros(len(partners))
+    tasks, fit, certainty = dealing.lanes, 0.0, np.zeros(len(partners))
     # A sweep founds about γ₀ groups.
     wanted = tasks * _FREE_LABELS_A_TASK + int(2 * counts.priors.gamma)
     for turn, pairs in enumerate(dealing.rounds):
@@ -50,8 +50,8 @@ def sweep(tiling: Tiling, counts: Counts, rng: np.random.Generator, partners: In
             )
             for at, pair in zip(numbers, pairs, strict=True)
         ]
-        done, before = runtime.map(_sweep_tile, items, dealing, sizes, weights, partners), sizes
-        for at, pair, (filling, changed, seen, tile_fit, sure) in zip(numbers, pairs, done, strict=True):
+        done, before = runtime.hold(_sweep_tile, items, dealing, sizes, weights, partners), sizes
+        for at, pair, ((filling, changed), (seen, tile_fit, sure)) in zip(numbers, pairs, done, strict=True):
             fillings[at], (lists[pair[0]], lists[pair[1]]) = filling, changed
             sizes, fit, certainty = sizes + (seen - before), fit + tile_fit, certainty + sure
     return Swept(Counts(fillings, lists, sizes, counts.priors), fit, certainty)
@@ -63,7 +63,7 @@ def _sweep_tile(
     sizes: Ints,
     weights: Weights,
     partners: Ints,
-) -> tuple[Filling, list[Lists], Ints, float, Floats]:
+) -> tuple[tuple[Filling, list[Lists]], tuple[Ints, float, Floats]]:
     tile, (counts, labels), lists, free, key = item
     counts, places, certainty = counts.copy(), dealing.places, np.zeros(len(sizes) if len(partners) else 0)
     written = np.empty(len(labels) + len(counts) + _SPARE_COUNTS, np.int32)
@@ -96,7 +96,7 @@ def _sweep_tile(
     changed = [Lists(lengths, entries.view(np.int32)) for lengths, entries in packed]
     # The counts on the edges stand in for the sum of the observed cells' rates, which is their mean.
     fit -= int(counts[: tile.edges].sum())
-    return Filling(counts, written[:total].copy()), changed, groups.sizes, fit, certainty[:known]
+    return (Filling(counts, written[:total].copy()), changed), (groups.sizes, fit, certainty[:known])
 
 
 def _view(weights: Weights, sizes: Ints) -> Groups:

@@ -4,16 +4,17 @@ Vertices are dealt into blocks, and a tile has the cells between two blocks. The
 share no block, so a task is alone in changing its vertices' counts.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
 from tightknit.models.sampler import Observed
-from tightknit.runtime.mapreduce import Runtime
+from tightknit.runtime.mapreduce import Runtime, Value, run_batch
 
 # A sweep copies each block's counts once a round, so more blocks pay only in a larger graph.
 _PARTITIONS_FOR_MORE_BLOCKS = (3, 8, 32, 512)
@@ -27,6 +28,14 @@ class Tile(NamedTuple):
     others: Ints
     edges: int
     """How many cells are edges. They come first, and the missing cells after them."""
+
+
+class _Piece(NamedTuple):
+    """What one partition adds to the tiles of one lane."""
+
+    cells: Ints
+    """The owners and the others, tile after tile."""
+    ends: list[int]
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,11 @@ class Dealing:
         """The two blocks of each tile."""
         return [pair for pairs in self.rounds for pair in pairs]
 
+    @property
+    def lanes(self) -> int:
+        """The tiles in a round. Those at the same place in their rounds form a lane, which one worker has."""
+        return self.blocks // 2
+
 
 @dataclass(frozen=True, eq=False)
 class Tiling:
@@ -83,43 +97,68 @@ class Tiling:
     graph: Adjacency
     dealing: Dealing
     tiles: list[Tile]
-    """In the order of `dealing.pairs`."""
+    """In the order of `dealing.pairs`. Their arrays are held by the workers."""
     runtime: Runtime
+
+    def for_each(self, task: Callable[..., Value], items: Sequence[Any], *shared: Any) -> list[Value]:
+        """`task(item, *shared)` for the item of each tile. It runs, and is held, where the tile is."""
+        lanes = self.dealing.lanes
+        return _by_round(self.runtime.hold(_run_lane, [items[n::lanes] for n in range(lanes)], task, shared))
 
 
 def cut_tiles(data: Observed, runtime: Runtime) -> Tiling:
     graph, dealing = data.edges, Dealing.of(data.edges)
     degrees = runtime.share(graph.degrees.astype(np.int32))
     edges, missing = (
-        runtime.map(_cut_partition, cells.partitions(), cells, degrees, dealing)
+        [cut for cut, _ in runtime.hold(_cut_partition, cells.partitions(), cells, degrees, dealing)]
         for cells in (graph, data.missing)
     )
     if graph.kind != "bipartite":
         nodes = np.arange(graph.shape[0], dtype=np.int32)
-        missing.append(_by_tile(nodes, nodes + graph.column_offset, dealing))
-    tiles = []
-    for number in range(len(dealing.pairs)):
-        owners, others = np.concatenate([part[number] for part in (*edges, *missing)], axis=1)
-        tiles.append(Tile(owners, others, sum(part[number].shape[1] for part in edges)))
-    return Tiling(graph, dealing, tiles, runtime)
+        missing.append(_by_lane(nodes, nodes + graph.column_offset, dealing))
+    pieces = [[cut[lane] for cut in (*edges, *missing)] for lane in range(dealing.lanes)]
+    return Tiling(graph, dealing, _by_round(runtime.hold(_join_lane, pieces, len(edges))), runtime)
 
 
-def _cut_partition(vertices: range, cells: Adjacency, degrees: Ints, dealing: Dealing) -> list[Ints]:
+def _run_lane(
+    items: list[Any], task: Callable[..., Value], shared: tuple[Any, ...]
+) -> tuple[list[Value], None]:
+    return run_batch(task, items, *shared), None
+
+
+def _by_round(lanes: list[tuple[list[Value], None]]) -> list[Value]:
+    return [value for turn in zip(*(lane for lane, _ in lanes), strict=True) for value in turn]
+
+
+def _cut_partition(
+    vertices: range, cells: Adjacency, degrees: Ints, dealing: Dealing
+) -> tuple[list[_Piece], None]:
     """A draw scans the groups of a cell's other end, so that is the end with fewer edges."""
     bounds = cells.indptr[vertices.start : vertices.stop + 1]
     owners = np.repeat(np.arange(vertices.start, vertices.stop, dtype=np.int32), np.diff(bounds))
     others = cells.indices(vertices)[bounds[0] : bounds[-1]]
     owned = np.flatnonzero(degrees[owners] + (owners < others) > degrees[others])
-    return _by_tile(owners[owned], others[owned], dealing)
+    return _by_lane(owners[owned], others[owned], dealing), None
 
 
-def _by_tile(owners: Ints, others: Ints, dealing: Dealing) -> list[Ints]:
+def _by_lane(owners: Ints, others: Ints, dealing: Dealing) -> list[_Piece]:
+    turns = len(dealing.rounds)
+    first, second = np.array(dealing.rounds, np.int32).T.reshape(2, -1)
     tile_of = np.empty((dealing.blocks, dealing.blocks), np.uint16)
-    first, second = np.array(dealing.pairs, np.int32).T
     tile_of[first, second] = tile_of[second, first] = np.arange(len(first))
-    np.fill_diagonal(tile_of, np.arange(dealing.blocks) // 2)
+    np.fill_diagonal(tile_of, np.arange(dealing.blocks) // 2 * turns)
     blocks, places = dealing.seats(np.stack([owners, others]))
     tiles = tile_of.ravel()[blocks[0] * dealing.blocks + blocks[1]]
     places += (blocks == second[tiles]) * np.int32(dealing.places)
-    ordered = places.take(np.argsort(tiles, kind="stable"), axis=1)
-    return np.split(ordered, np.cumsum(np.bincount(tiles, minlength=len(first)))[:-1], axis=1)
+    ends = np.bincount(tiles, minlength=len(first)).reshape(dealing.lanes, turns).cumsum(axis=1)
+    orders = np.split(np.argsort(tiles, kind="stable"), ends[:-1, -1].cumsum())
+    return [_Piece(places.take(order, axis=1), own) for order, own in zip(orders, ends.tolist(), strict=True)]
+
+
+def _join_lane(pieces: list[_Piece], of_edges: int) -> tuple[list[Tile], None]:
+    """The first `of_edges` pieces have edges, and the rest missing cells."""
+    tiles = []
+    for parts in zip(*(np.split(piece.cells, piece.ends[:-1], axis=1) for piece in pieces), strict=True):
+        owners, others = np.concatenate(parts, axis=1)
+        tiles.append(Tile(owners, others, sum(part.shape[1] for part in parts[:of_edges])))
+    return tiles, None
