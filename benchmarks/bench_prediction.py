@@ -13,6 +13,7 @@ from scipy.sparse import coo_array
 import tightknit as tk
 from benchmarks.bench_models import EASY, MILLION, planted_store
 from benchmarks.harness import Row, Skipped, data, tightknit
+from benchmarks.shapes import SHAPES
 from tightknit.prediction.folds import cut
 from tightknit.prediction.scores import score
 
@@ -94,21 +95,35 @@ def recommend_rows(recipe, scratch):
         measured = f"{run.seconds:.0f} s, {run.peak_gb:.2f} GB, {run.json['groups']:,} groups"
         yield Row(f"`fit`, {recipe[1]:,} nodes, {model}", "", measured)
         run = tightknit("recommend", result, "--top", 10, "--out", out, "--replace")
-        share = share_of_best(tk.load(result), pd.read_parquet(out))
+        share = shares_of_best(tk.load(result), pd.read_parquet(out), 20).mean()
         measured = f"{run.seconds:.1f} s, {run.peak_gb:.2f} GB, {share:.1%} of the best ten's probability"
         yield Row(f"`recommend --top 10`, {recipe[1]:,} nodes, {model}", "", measured)
 
 
-def share_of_best(result, recommended, count=20):
-    """For a few sources: what was recommended, over the best of all targets."""
-    graph, shares = result.graph.data, []
-    ids, lists = graph.names[0].ids.to_numpy(), graph.adjacency
-    for number in np.random.default_rng(0).choice(len(ids), count):
-        targets = np.delete(ids, lists.indices()[lists.indptr[number] : lists.indptr[number + 1]])
-        every = tk.predict(result, pd.DataFrame({"source": ids[number], "target": targets}), quiet=True)
-        ours = recommended["probability"][recommended["source"] == ids[number]]
+def shares_of_best(result, recommended, count):
+    """For some random sources: the probability of what was recommended, over that of the best ten."""
+    graph, shares = result.graph, []
+    sources, targets, lists = graph.row_ids, graph.column_ids, graph.data.adjacency
+    for number in np.random.default_rng(0).choice(len(sources), count):
+        source, new = sources[number], targets.delete(lists.neighbours(number) - lists.column_offset)
+        every = tk.predict(result, pd.DataFrame({"source": source, "target": new}), quiet=True)
+        ours = recommended["probability"][recommended["source"] == source]
         shares.append(ours.sum() / every["probability"].nlargest(10).sum())
-    return np.mean(shares)
+    return np.array(shares)
+
+
+def slow_shortlists(scratch, edges=150_000):
+    """What `recommend` loses by not scoring every pair."""
+    for shape, kind in SHAPES.items():
+        ends = dict(zip(("source", "target"), shape(edges, np.random.default_rng(41)), strict=True))
+        graph, measured = tk.read(pd.DataFrame(ends), kind=kind, quiet=True), []
+        for model in ("rib", "epm"):
+            result = tk.fit(graph, model=model, sweeps=60, quiet=True)
+            shares = shares_of_best(result, tk.recommend(result, quiet=True), 100)
+            measured.append(f"{model}: mean {shares.mean():.1%}, least {shares.min():.1%}")
+        yield Row(
+            f"Of the best ten's probability, {shape.__name__.replace('_', ' ')}", "", "; ".join(measured)
+        )
 
 
 def evaluate_row(recipe, scratch):

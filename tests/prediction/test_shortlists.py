@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tightknit.graph.build import from_pairs
 from tightknit.models.blocks.predictor import BlockDraw, BlockPredictor
@@ -17,3 +18,9 @@ def test_a_hub_that_wanders_between_groups_does_not_choose_for_them(monkeypatch)
         draws.append(BlockDraw(groups, np.ones(200, np.float32), rates, 0.0))
     found = recommending.recommend_targets(BlockPredictor(draws, False), graph, 5, SERIAL)
     assert np.allclose(found.probabilities[found.sources > 0], 0.2)
+
+
+@pytest.mark.parametrize("top", [1, 4, 30])
+def test_the_best_places_are_those_of_a_stable_sort(top):
+    scores = np.random.default_rng(0).integers(-1, 6, (50, 30)).astype(float)
+    assert np.array_equal(recommending._best_places(scores, top), np.argsort(-scores, kind="stable")[:, :top])

@@ -17,8 +17,9 @@ from tightknit.graph.store import reachable
 from tightknit.models.posterior import saved_predictor
 from tightknit.models.sampler import Predictor
 from tightknit.prediction.recommending import pair_probabilities, recommend_targets
-from tightknit.results.export_file import check_not_origin, extension_of
-from tightknit.results.export_tables import TABLE_EXTENSIONS, write_table_file
+from tightknit.results.export_file import check_not_origin, check_replaceable, extension_of
+from tightknit.results.export_tables import write_table_file
+from tightknit.results.extensions import TABLE_EXTENSIONS
 from tightknit.runtime.progress import note, stage
 from tightknit.storage.columns import to_arrow
 from tightknit.storage.output import check_apart
@@ -53,7 +54,8 @@ class Predictions:
         frame = self.table.to_pandas()
         for side, end in enumerate(_ENDS):
             if (names := self.graph.names_of(side)).literals is not None:
-                frame[end] = np.fromiter(names.objects(self.numbers[side]), object)
+                distinct, places = np.unique(self.numbers[side], return_inverse=True)
+                frame[end] = np.fromiter(names.objects(distinct), object)[places]
         return frame
 
 
@@ -114,6 +116,7 @@ def _opened(result: Any, options: PredictOptions, *more_inputs: Any) -> tuple[Gr
     record = record_in(result, "fit")
     if options.out is not None:
         check_not_origin(options.out, record.graph)
+        check_replaceable(options.out)
     findings = record.findings
     return record.graph, saved_predictor(findings.summary["model"], findings.model, record.graph.adjacency)
 

@@ -9,7 +9,7 @@ from tightknit.arrays import Flags, Floats, Ints
 from tightknit.errors import InputError
 from tightknit.graph.adjacency import Adjacency
 from tightknit.graph.build import from_pairs
-from tightknit.graph.difference import pair_keys
+from tightknit.keys import pair_keys
 from tightknit.models.sampler import Predictor
 from tightknit.prediction.sketches import BlockSketch, one_block, sketches_of
 from tightknit.runtime.streams import generator

@@ -61,7 +61,7 @@ def recommend_targets(predictor: Predictor, graph: Adjacency, top: int, runtime:
     if width < columns:
         from tightknit.prediction.shortlists import Shortlists
 
-        shortlists = Shortlists.of(predictor, graph, width, runtime)
+        shortlists = Shortlists.of(runtime.share(predictor), graph, width, runtime)
     # Each task clears an array over all vertices, so a larger graph gets larger tasks.
     step = max(1, max(_PAIRS_A_TASK, graph.vertices // 4) // width)
     slices = [range(first, min(first + step, rows)) for first in range(0, rows, step)]
@@ -91,10 +91,20 @@ def _best_of(
     allowed = candidates >= 0
     scores = np.full(candidates.shape, -1.0)
     scores[allowed] = predictor.probabilities(np.repeat(own, allowed.sum(axis=1)), candidates[allowed])
-    best = np.argsort(-scores, kind="stable")[:, :top]
+    best = _best_places(scores, top)
     row, rank = np.nonzero(np.take_along_axis(allowed, best, axis=1))
     column = best[row, rank]
     return own[row], candidates[row, column], scores[row, column], (rank + 1).astype(np.int32)
+
+
+def _best_places(scores: Floats, top: int) -> Ints:
+    """The places of each row's `top` highest scores, from the highest. Ties go to the lower place."""
+    least = np.partition(scores, -top)[:, -top, None]
+    above, tied = scores > least, scores == least
+    kept = above | (tied & (tied.cumsum(axis=1, dtype=np.int32) <= top - above.sum(axis=1, keepdims=True)))
+    places = (np.flatnonzero(kept) % scores.shape[1]).reshape(-1, top)
+    order = np.argsort(-scores[kept].reshape(-1, top), kind="stable")
+    return np.take_along_axis(places, order, axis=1)
 
 
 def _all_targets(graph: Adjacency, sources: range) -> Ints:
