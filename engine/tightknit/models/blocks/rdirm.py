@@ -22,7 +22,7 @@ from tightknit.models.blocks.parameters import (
     first_priors,
     metropolis,
 )
-from tightknit.models.blocks.rdirm_kernels import draw_switches, fill_foreground, move_rows, tally_foreground
+from tightknit.models.blocks.rdirm_kernels import draw_switches, fill_foreground, move_rows, tally_states
 from tightknit.models.blocks.samplers import RIB, BlockSampler
 from tightknit.models.blocks.score_kernels import Law, table_score
 from tightknit.models.blocks.splits import split_and_merge
@@ -47,6 +47,10 @@ class RDIRM(BlockSampler):
         return Effort(int(np.clip(1.5e8 / (cells + 1), 60, 600)), 4 if cells < 500_000 else 2, 200)
 
     @cached_property
+    def _sides(self) -> list[slice]:
+        return [slice(side.start, side.stop) for side in self.data.edges.sides]
+
+    @cached_property
     def _values(self) -> list[Ints]:
         """The matrix as each side sees it."""
         adjacency = self.data.edges
@@ -66,10 +70,10 @@ class RDIRM(BlockSampler):
             state = rib.sweep(state, generator(*chain, sweep, 0))[0]
         blocks = Blocks(Counts(self.data), self.runtime, state["groups"])
         relevance, tops = np.empty(adjacency.vertices), []
-        for side, vertices in enumerate(adjacency.sides):
-            weights, labels = state["weights"][vertices.start : vertices.stop], blocks.labels(side)
+        for side, vertices in enumerate(self._sides):
+            weights, labels = state["weights"][vertices], blocks.labels(side)
             tops.append(1.5 * np.bincount(labels, weights**2) / blocks.sizes[side])
-            relevance[vertices.start : vertices.stop] = np.clip(weights / tops[side][labels], 0.01, 0.95)
+            relevance[vertices] = np.clip(weights / tops[side][labels], 0.01, 0.95)
         return {
             "groups": blocks.groups,
             "relevance": relevance,
@@ -80,42 +84,55 @@ class RDIRM(BlockSampler):
         }
 
     def sweep(self, state: State, rng: np.random.Generator) -> tuple[State, float]:
-        adjacency, priors = self.data.edges, Priors.from_array(state["priors"])
-        offset, sides = adjacency.column_offset, [slice(side.start, side.stop) for side in adjacency.sides]
-        groups, relevance, rates = state["groups"].copy(), state["relevance"], state["rates"]
-        noise = state["noise"].item()
-        for side, (own, facing) in enumerate(zip(sides, sides[::-1], strict=True)):
-            by_facing = np.ascontiguousarray(rates if side else rates.T)
-            arguments = groups[own], groups[facing], relevance[own], relevance[facing], by_facing, noise
-            move_rows(self._values[side], *arguments, new_key(rng))
+        offset, rates, noise = self.data.edges.column_offset, state["rates"], state["noise"].item()
+        groups = self._moved(state, rng)
         states, switches, fit = draw_switches(
-            self._values[0], offset, groups, relevance, rates, noise, new_key(rng)
+            self._values[0], offset, groups, state["relevance"], rates, noise, new_key(rng)
         )
         blocks = self._imputed(fill_foreground(states, offset, groups, rates, new_key(rng)), groups)
-        priors = draw_block_priors(priors, blocks, 1.0, rng)
+        priors = draw_block_priors(Priors.from_array(state["priors"]), blocks, 1.0, rng)
         split_and_merge(blocks, priors, rng)
         priors = draw_side_priors(priors, blocks, [], rng)
-        table = np.zeros((5, *blocks.table.shape))
-        tally_foreground(states, offset, blocks.groups, table)
-        background = table[2:4].sum(axis=(1, 2))
-        if not adjacency.two_sided:
-            table += table.transpose(0, 2, 1) * (1 - np.eye(len(blocks.table)))
-        shapes = [
-            _draw_shapes(before, switches[:, side], rng)
-            for before, side in zip(state["relevance_priors"], sides, strict=True)
-        ]
-        relevances = [
-            rng.beta(a + switches[1, side], b + switches[0, side])
-            for (a, b), side in zip(shapes, sides, strict=True)
-        ]
+        relevance, shapes = self._draw_relevance(state["relevance_priors"], switches, rng)
+        rates, noises = self._draw_rates(states, blocks, priors, rng)
         return {
             "groups": blocks.groups,
-            "relevance": bounded(np.concatenate(relevances)),
-            "rates": bounded(draw_rates(priors, table[1], table[0] + table[1], rng)),
-            "noise": bounded(rng.beta(1 + background[1:], 1 + background[:1])),
+            "relevance": relevance,
+            "rates": rates,
+            "noise": noises,
             "priors": priors.to_array(),
-            "relevance_priors": np.array(shapes),
+            "relevance_priors": shapes,
         }, fit
+
+    def _moved(self, state: State, rng: np.random.Generator) -> Ints:
+        """The groups after a Gibbs pass over each side."""
+        groups, relevance, rates = state["groups"].copy(), state["relevance"], state["rates"]
+        for side, (own, facing) in enumerate(zip(self._sides, self._sides[::-1], strict=True)):
+            by_facing = np.ascontiguousarray(rates if side else rates.T)
+            arguments = groups[own], groups[facing], relevance[own], relevance[facing], by_facing
+            move_rows(self._values[side], *arguments, state["noise"].item(), new_key(rng))
+        return groups
+
+    def _draw_relevance(
+        self, shapes: Floats, switches: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Each vertex's relevance, and the shapes of each side's prior."""
+        by_side = [switches[:, side] for side in self._sides]
+        shapes = np.array([_draw_shapes(*pair, rng) for pair in zip(shapes, by_side, strict=True)])
+        relevances = [rng.beta(a + on, b + off) for (a, b), (off, on) in zip(shapes, by_side, strict=True)]
+        return bounded(np.concatenate(relevances)), shapes
+
+    def _draw_rates(
+        self, states: Ints, blocks: Blocks, priors: Priors, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """The rates of the blocks, and that of the background."""
+        table = np.zeros((5, *blocks.table.shape))
+        tally_states(states, self.data.edges.column_offset, blocks.groups, table)
+        background = table[2:4].sum(axis=(1, 2))
+        if not self.data.edges.two_sided:
+            table += table.transpose(0, 2, 1) * (1 - np.eye(len(blocks.table)))
+        rates = draw_rates(priors, table[1], table[0] + table[1], rng)
+        return bounded(rates), bounded(rng.beta(1 + background[1:], 1 + background[:1]))
 
     def _imputed(self, pairs: Ints, groups: Ints) -> Blocks:
         """IRM's state on the imputed graph, as one partition. A directed graph's diagonal is imputed too."""

@@ -104,7 +104,7 @@ def fill_foreground(states: Ints, offset: int, groups: Ints, rates: Floats, key:
 
 
 @kernel
-def tally_foreground(states: Ints, offset: int, groups: Ints, table: Floats) -> None:
+def tally_states(states: Ints, offset: int, groups: Ints, table: Floats) -> None:
     """Add each cell to `table`, by state and block."""
     for i in range(states.shape[0]):
         for column in range(0 if offset else i + 1, states.shape[1]):
