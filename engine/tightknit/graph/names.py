@@ -34,11 +34,6 @@ class Names:
     def find(self, ids: pa.Array | pa.ChunkedArray) -> Ints:
         """The number of each given id, matched by its text, or -1."""
         same_type = ids.type == self.ids.type
-        if same_type and pa.types.is_integer(ids.type) and not ids.null_count and len(ids) < len(self) // 8:
-            # A few searches cost less than hashing every id.
-            own, wanted = to_numpy(self.ids), to_numpy(ids)
-            places = own[:-1].searchsorted(wanted)
-            return np.where(own[places] == wanted, places, -1).astype(np.int32)
         found = pc.index_in(*((ids, self.ids) if same_type else (as_text(ids), as_text(self.ids))))
         return np.array(to_numpy(found, -1), np.int32)
 

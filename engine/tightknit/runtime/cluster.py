@@ -51,7 +51,7 @@ class Cluster(Runtime):
         self._crew.look()
 
     def close(self) -> None:
-        self._crew.dismiss()
+        self._crew.take_leave()
 
     def check_sees(self, file: UPath) -> None:
         check_visible(self.client, file)

@@ -51,6 +51,12 @@ class Crew:
             self._links[address] = Link(self._client, address, workers[address])
         self._next_look = time.monotonic() + LOOK_EVERY_SECONDS
 
+    def take_leave(self) -> None:
+        leaving = [link.take_leave() for link in self._links.values() if not link.closed]
+        for late in wait(leaving, LOOK_EVERY_SECONDS).not_done:
+            late.cancel()
+        self.dismiss()
+
     def dismiss(self) -> None:
         """Close every desk, with all that it holds. Later work opens new ones."""
         while self._links:

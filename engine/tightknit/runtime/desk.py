@@ -1,6 +1,7 @@
 """A job's desk on one Dask worker: it keeps the job's values, and runs its rounds on the worker's threads."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable, Sequence
 from itertools import count
@@ -10,28 +11,32 @@ import numpy as np
 from distributed import Status, Worker, get_worker, secede
 from distributed.core import error_message
 
+from tightknit.runtime.allocator import reusing_memory
 from tightknit.runtime.mapreduce import batches, run_batch
 from tightknit.runtime.parcels import Parcel, pack, unpack
 
 Answer = dict[str, Any]
 """Has "parcels", or a task's "error", or the address that was "silent" when it was asked to lend."""
 
-_WATCH_SECONDS = 0.1
+_WATCH_SECONDS = 0.5
 _PATIENCE_SECONDS = 60
 
 
 def keep_desk(name: str) -> None:
-    """A task that lasts until the job releases it, or dies.
+    """A task that lasts until the job dismisses the desk, or dies.
 
     So the scheduler knows that the worker is in use, and no desk outlives its job.
     """
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     secede()
-    worker.handlers[name] = Desk(worker, name).answer
+    desk = Desk(worker, name)
+    worker.handlers[name] = desk.answer
     try:
-        while task.state in ("executing", "long-running") and worker.status != Status.closing:
-            time.sleep(_WATCH_SECONDS)
+        with reusing_memory():
+            while task.state in ("executing", "long-running") and worker.status != Status.closing:
+                if desk.dismissed.wait(_WATCH_SECONDS):
+                    break
     finally:
         del worker.handlers[name]
 
@@ -47,11 +52,15 @@ class Desk:
     """The coordinator asks for one piece of work at a time. Other desks may ask for a loan at any time."""
 
     def __init__(self, worker: Worker, name: str) -> None:
+        self.dismissed = threading.Event()
         self._worker = worker
         self._values: dict[str, Any] = {}
         self._fresh_names = (f"{name}-{number}" for number in count())
 
-    async def answer(self, lend: Sequence[str] | None = None, **work: Any) -> Answer:
+    async def answer(self, lend: Sequence[str] | None = None, dismiss: bool = False, **work: Any) -> Answer:
+        if dismiss:
+            self.dismissed.set()
+            return {}
         try:
             if lend is not None:
                 return {"parcels": [pack([self._values[name] for name in lend])]}

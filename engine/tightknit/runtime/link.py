@@ -36,6 +36,16 @@ class Link:
         self.greeting.cancel()
         self._keeper.release()
 
+    def take_leave(self) -> Future[Any]:
+        """End the desk's task now. A worker that is stopped while that runs would log a warning."""
+
+        async def leave() -> None:
+            if await asyncio.wrap_future(self.greeting):
+                await self._ask({"dismiss": True})
+                await self._keeper
+
+        return self._start(leave())
+
     async def _greet(self) -> bool:
         try:
             opened = await self._client.run(await_desk, self.desk, workers=[self.address], on_error="return")
