@@ -84,13 +84,19 @@ class Steps:
         if step.verb == "export":
             self._export(step, named["result"])
             return
-        arguments = (
-            [graph] if step.verb in ANALYSES else [named.pop(n) for n in ("result", "pairs") if n in named]
-        )
+        arguments = [named.pop(name) for name in ("result", "pairs") if name in named]
         options = {**self._runtime, **step.options, **named, "quiet": self.quiet, "replace": True}
+        options["out"] = self.folder / step.outputs[0]
         if step.verb in GROUPINGS:
             options |= self._earlier(step)
-        getattr(tk, step.verb)(*arguments, out=self.folder / step.outputs[0], **options)
+        if step.verb in ANALYSES:
+            getattr(tk, step.verb)(graph, **options)
+            return
+        # Not the verbs of `tk`, which would also build a DataFrame of every row.
+        from tightknit.api.predict import predicted, recommended
+
+        tabulate: Callable[..., object] = predicted if step.verb == "predict" else recommended
+        tabulate(*arguments, options)
 
     def _export(self, step: Step, result: Address) -> None:
         for name in step.outputs:

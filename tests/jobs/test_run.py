@@ -74,7 +74,8 @@ def test_all_steps_run_and_finished_ones_are_not_computed_again(tmp_path, monkey
     before = tables_in(first["run"])
     assert all(Path(result).exists() for result in first["results"].values())
     assert before["predict.parquet"]["target"] == ["n1", "n300"]
-    for verb in ("mine", "fit", "predict", "evaluate", "export"):
+    monkeypatch.setattr("tightknit.api.predict.predicted", None)
+    for verb in ("mine", "fit", "evaluate", "export"):
         monkeypatch.setattr(tk, verb, None, raising=False)
     second = run(tmp_path, job(**steps, recommend={"top": 2}))
     after = tables_in(second["run"])

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.readers.reading import read
-from tightknit.readers import assembly, text
+from tightknit.readers import room, text
 
 
 @pytest.fixture
@@ -25,5 +25,5 @@ def in_small_parts(monkeypatch):
     """Make a small file take the way of a huge one: many blocks, spilled pieces and many merges."""
     monkeypatch.setattr(text, "BLOCK_BYTES", 1500)
     monkeypatch.setattr("tightknit.readers.delimited._HEAD_BYTES", 1500)
-    monkeypatch.setattr(assembly, "BYTES_IN_MEMORY", 10_000)
+    monkeypatch.setattr(room, "BYTES_IN_MEMORY", 10_000)
     monkeypatch.setattr("tightknit.graph.build._KEYS_A_MERGE", 500)

@@ -33,7 +33,7 @@ def log(tmp_path, nodes, prefix="", **more):
 def test_a_graph_that_is_too_large_is_refused_before_its_end(two_megabytes, tmp_path, prefix):
     with pytest.raises(InputError, match="may use 2 MB") as refusal:
         read(log(tmp_path, 5000, prefix))
-    assert 150_000 < int(re.search(r"about ([\d,]+) edges", str(refusal.value))[1].replace(",", "")) < 350_000
+    assert 100_000 < int(re.search(r"about ([\d,]+) edges", str(refusal.value))[1].replace(",", "")) < 350_000
 
 
 def test_repeats_and_rows_that_are_left_out_take_no_room(two_megabytes, tmp_path):

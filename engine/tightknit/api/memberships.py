@@ -12,7 +12,7 @@ from tightknit.arrays import Floats, Ints
 from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
-from tightknit.storage.columns import text_array, to_arrow, to_numpy
+from tightknit.storage.columns import equals, to_arrow, to_numpy
 from tightknit.storage.folder import find_folder
 from tightknit.storage.places import is_address
 from tightknit.storage.tables import read_tables
@@ -84,7 +84,7 @@ def _vertices_of(graph: GraphData, table: pa.Table, option: str) -> Ints:
     for side, name in enumerate(graph.side_names):
         vertices[side] = graph.find(table["node"], side)
         if given is not None and len(graph.side_names) > 1:
-            vertices[side, ~to_numpy(pc.is_in(given, text_array(["node", name])))] = -1
+            vertices[side, ~equals(given, "node", name)] = -1
     if graph.adjacency.kind == "bipartite" and (both := (vertices >= 0).all(axis=0)).any():
         raise InputError(
             f"In {option}, '{table['node'][both.argmax()]}' names both a row and a column of the graph. "

@@ -36,9 +36,6 @@ from tightknit.runtime.progress import stage
 from tightknit.runtime.threads import SERIAL
 from tightknit.storage.columns import to_arrow
 
-BYTES_IN_MEMORY = 3 << 28
-"""Beyond about this much, or an eighth of the free memory, pieces and runs wait in the scratch folder."""
-
 _PARTS_A_SLOT, _PARTS_A_REMOTE_SLOT = 6, 2
 
 
@@ -124,7 +121,7 @@ def _shelf(runtime: Runtime, pieces: list[Piece], room: Room) -> Shelf:
     needed = sum(
         16 * len(piece) + (4 * len(piece.ends) if piece.ids is None else piece.ids.nbytes) for piece in pieces
     )
-    spill = runtime.remote or (runtime is not SERIAL and needed > min(BYTES_IN_MEMORY, room.free // 8))
+    spill = runtime.remote or (runtime is not SERIAL and needed > room.for_pieces)
     return Shelf(runtime.scratch if spill else None)
 
 

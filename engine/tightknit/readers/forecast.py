@@ -16,20 +16,21 @@ from tightknit.runtime.mapreduce import Runtime
 
 _ONE_IN = 1024
 _EDGE_BYTES = 8
-_NODE_BYTES = 40
-# An id's text is held as it was found, and again in sorted order.
-_TEXT_COPIES = 2
+_NODE_BYTES = 48
+# An id's text is held in its bucket, among all ids, and in sorted order.
+_TEXT_COPIES = 3
 
 
 class Forecast:
     def __init__(self, room: Room, ordered: bool) -> None:
         self._room, self._ordered = room, ordered
+        self._free = room.free - room.for_pieces
         self._sampled = 0
         self._edges, self._nodes = np.empty(0, np.uint64), np.empty(0, np.uint64)
 
     def check(self, pieces: Sequence[Piece], origin: str, runtime: Runtime) -> None:
         """Call this whenever `pieces` has grown."""
-        if sum(map(_at_most, pieces)) <= self._room.free:
+        if sum(map(_at_most, pieces)) <= self._free:
             return
         samples = runtime.map(_sample, pieces[self._sampled :], self._ordered)
         self._sampled = len(pieces)
@@ -38,9 +39,9 @@ class Forecast:
         edges, nodes = _ONE_IN * len(self._edges), _ONE_IN * len(self._nodes)
         text = sum(map(_text_bytes, pieces)) // max(1, 2 * sum(map(len, pieces)))
         needed = _EDGE_BYTES * edges + (_NODE_BYTES + _TEXT_COPIES * text) * nodes
-        if needed > self._room.free:
+        if needed > self._free:
             cure = f"It has about {edges:,} edges and {nodes:,} nodes so far. Read less of it"
-            raise self._room.refusal(origin, needed, cure)
+            raise self._room.refusal(origin, needed + self._room.for_pieces, cure)
 
 
 def _text_bytes(piece: Piece) -> int:
@@ -54,8 +55,9 @@ def _at_most(piece: Piece) -> int:
 
 def _sample(piece: Piece, ordered: bool) -> tuple[Array, Array]:
     """The hashes of some of the piece's edges, and of some of its ids."""
-    from pandas.util import hash_array
+    import pandas as pd
 
+    hash_array = pd.util.hash_array
     if piece.ids is None:
         hashes = hash_array(piece.ends[:].astype(np.int64))
     else:

@@ -6,6 +6,8 @@ from tightknit.errors import InputError
 from tightknit.runtime.capacity import memory_limit, resident_memory
 from tightknit.wording import in_bytes
 
+BYTES_IN_MEMORY = 3 << 28
+
 
 @dataclass(frozen=True)
 class Room:
@@ -17,6 +19,11 @@ class Room:
     @property
     def free(self) -> int:
         return self.limit - self.start
+
+    @property
+    def for_pieces(self) -> int:
+        """Beyond about this much, pieces and runs wait in the scratch folder."""
+        return min(BYTES_IN_MEMORY, self.free // 8)
 
     def check_loaded(self, origin: str, more: int = 0) -> None:
         """What is loaded whole is copied at least once on its way to a graph."""

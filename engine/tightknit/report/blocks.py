@@ -12,6 +12,7 @@ from tightknit.report.markup import bar, figure, group_link, names, percent, sec
 from tightknit.report.payload import rounded
 from tightknit.report.roster import Roster
 from tightknit.results.family import Family, overlaps
+from tightknit.storage.columns import to_numpy
 from tightknit.wording import counted
 
 _LISTED = 12
@@ -25,8 +26,8 @@ class Blocks:
 
     def __init__(self, roster: Roster, blocks: pa.Table) -> None:
         self.roster = roster
-        self.rows, self.columns = (roster.places(blocks[n].to_numpy()) for n in ("row_group", "column_group"))
-        self.edges, self.density, self.lift = (blocks[n].to_numpy() for n in ("edges", "density", "lift"))
+        self.rows, self.columns = (roster.places(to_numpy(blocks[n])) for n in ("row_group", "column_group"))
+        self.edges, self.density, self.lift = (to_numpy(blocks[n]) for n in ("edges", "density", "lift"))
         self.least_edges = min(_LEAST_EDGES, int(self.edges.max(initial=0)))
 
     @cached_property

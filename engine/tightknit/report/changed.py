@@ -13,6 +13,7 @@ from tightknit.graph.names import as_text
 from tightknit.report.markup import group_link, names, section, table, tag
 from tightknit.report.roster import MAX_GROUPS
 from tightknit.results.record import Record
+from tightknit.storage.columns import equals, to_arrow, to_numpy
 from tightknit.wording import counted
 
 _LISTED = 50
@@ -41,20 +42,20 @@ def in_words(record: Record) -> str:
 
 def changes_section(record: Record) -> list[Markup]:
     tables = record.findings.tables
-    changes = tables["changes"].filter(pc.not_equal(tables["changes"]["change"], "same"))
+    changes = tables["changes"].filter(to_arrow(~equals(tables["changes"]["change"], "same")))
     if not len(changes):
         return []
     # A model moves a few members of every group in every run, which must not bury the news.
     slight = _slight(changes)
-    shown = changes.filter(~slight | (np.cumsum(slight) <= _SLIGHT_LISTED))[:_LISTED]
+    shown = changes.filter(to_arrow(~slight | (np.cumsum(slight) <= _SLIGHT_LISTED)))[:_LISTED]
     listed = set(tables["groups"].sort_by("rank")["group"][:MAX_GROUPS].to_pylist())
-    owners = tables["member_changes"]["group"].to_numpy()
+    owners = to_numpy(tables["member_changes"]["group"])
     rows = [
         [
             group_link(row["group"], row["group"] in listed),
             _change(row, listed),
             " → ".join(f"{size:,}" for size in (row["previous_size"], row["size"]) if size),
-            _members(row, tables["member_changes"].filter(owners == row["group"])),
+            _members(row, tables["member_changes"].filter(to_arrow(owners == row["group"]))),
         ]
         for row in shown.to_pylist()
     ]
@@ -65,8 +66,8 @@ def changes_section(record: Record) -> list[Markup]:
 
 
 def _slight(changes: pa.Table) -> Flags:
-    added, removed, size = (changes[name].to_numpy() for name in ("added", "removed", "size"))
-    went_on = np.isin(changes["change"].to_numpy(), ("grown", "shrunk", "changed"))
+    added, removed, size = (to_numpy(changes[name]) for name in ("added", "removed", "size"))
+    went_on = equals(changes["change"], "grown", "shrunk", "changed")
     slight: Flags = went_on & (added + removed < _SLIGHT * size)
     return slight
 
@@ -75,7 +76,7 @@ def _members(row: Mapping[str, Any], moves: pa.Table) -> list[Markup]:
     lines = []
     for way, verb in (("added", "Joined: "), ("removed", "Left: ")):
         if row[way]:
-            some = _shown(moves.filter(pc.equal(moves["change"], way))[:_NAMED])
+            some = _shown(moves.filter(to_arrow(equals(moves["change"], way)))[:_NAMED])
             title = tag("span.muted", verb) if row["size"] and row["previous_size"] else None
             lines.append(tag("div", title, names(some, row[way])))
     return lines

@@ -12,6 +12,7 @@ from tightknit.report.payload import rounded
 from tightknit.report.pictures import Axis, counted_between, evenly, reordered
 from tightknit.report.roster import Roster
 from tightknit.results.record import Record
+from tightknit.storage.columns import to_numpy
 from tightknit.wording import counted
 
 MODEL_NAMES = {"irm": "IRM", "rdirm": "RDIRM", "rib": "R-IB", "epm": "EPM", "popularity": "Popularity"}
@@ -88,8 +89,8 @@ def _found(roster: Roster, blocks: Blocks) -> str:
 
 def _rows(record: Record, roster: Roster) -> list[list[Any]]:
     members = record.findings.tables["members"]
-    owners, totals = roster.places(members["group"].to_numpy()), np.maximum(1, roster.sizes.sum(axis=1))
-    confidence = np.bincount(owners, members["confidence"].to_numpy(), len(totals)) / totals
+    owners, totals = roster.places(to_numpy(members["group"])), np.maximum(1, roster.sizes.sum(axis=1))
+    confidence = np.bincount(owners, to_numpy(members["confidence"]), len(totals)) / totals
     shares = totals / totals.max()
     return [
         [[roster.size_in_words(place), bar(shares[place])], percent(confidence[place])]

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from markupsafe import Markup
 
 from tightknit.arrays import Ints
@@ -16,7 +15,7 @@ from tightknit.report.payload import as_json, rounded
 from tightknit.results.family import strongest
 from tightknit.results.members import member_vertices
 from tightknit.results.record import Record
-from tightknit.storage.columns import to_arrow, to_numpy
+from tightknit.storage.columns import equals, to_arrow, to_numpy
 from tightknit.wording import counted
 
 MAX_GROUPS = 1000
@@ -49,7 +48,7 @@ class Roster:
         self.shown = min(len(self.ids), MAX_GROUPS)
         self.new: set[int] = set()
         if (changes := record.findings.tables.get("changes")) is not None:
-            self.new = set(changes["group"].filter(pc.equal(changes["change"], "new")).to_pylist())
+            self.new = set(to_numpy(changes["group"])[equals(changes["change"], "new")].tolist())
 
     def places(self, ids: Ints) -> Ints:
         by_id = np.argsort(self.ids)

@@ -8,6 +8,7 @@ import pyarrow as pa
 from tightknit.arrays import Flags, Floats, Ints
 from tightknit.graph.graph import GraphData
 from tightknit.results.members import member_vertices
+from tightknit.storage.columns import to_numpy
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Family:
 
     @classmethod
     def in_table(cls, graph: GraphData, members: pa.Table) -> "Family":
-        return cls.of(members["group"].to_numpy(), member_vertices(graph, members))
+        return cls.of(to_numpy(members["group"]), member_vertices(graph, members))
 
     def only(self, memberships: Flags) -> "Family":
         """Some of the memberships, while the groups keep their places and their full sizes."""

@@ -1,6 +1,8 @@
 """Between numpy and Arrow by their buffers. Arrow's own conversions import pandas, which is slow."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -59,3 +61,16 @@ def text_buffers(texts: pa.Array) -> tuple[Array, Array]:
 
 def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+
+
+def equals(texts: pa.Array | pa.ChunkedArray, *wanted: str) -> Array:
+    """Where a text is one of those wanted."""
+    return to_numpy(pc.is_in(texts, text_array(wanted)))
+
+
+def from_list(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
+    """Numbers, flags, texts or lists of those, none of them None."""
+    if pa.types.is_list(kind):
+        offsets = to_arrow(np.cumsum([0, *map(len, values)], dtype=np.int32))
+        return pa.ListArray.from_arrays(offsets, from_list(list(chain(*values)), kind.value_type))
+    return (text_array(values) if is_text(kind) else to_arrow(np.array(values))).cast(kind)

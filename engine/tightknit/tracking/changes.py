@@ -14,6 +14,7 @@ from tightknit.keys import pack
 from tightknit.results.family import Family
 from tightknit.results.record import Findings
 from tightknit.runtime.progress import note, stage
+from tightknit.storage.columns import from_list, text_array, to_arrow, to_numpy
 from tightknit.tracking.ledger import NEXT_GROUP, RETIRED, Previous, named, retire, stack
 from tightknit.tracking.matching import hosts, match
 
@@ -47,13 +48,13 @@ def track(
     with stage("Comparing with the previous result"):
         earlier = Family.of(previous.owners, previous.vertices)
         today = Family.in_table(graph, findings.tables["members"])
-        ranked = findings.tables["groups"].sort_by("rank")["group"].to_numpy()
+        ranked = to_numpy(findings.tables["groups"].sort_by("rank")["group"])
         lasting = _lasting_ids(previous, earlier, today, ranked)
         tables = {name: _renumbered(table, ranked, lasting) for name, table in findings.tables.items()}
         tables[RETIRED] = retire(previous, lasting)
         summary = {**findings.summary, NEXT_GROUP: max(previous.next_group, int(lasting.max(initial=0)) + 1)}
         if previous.compared:
-            today = Family.of(tables["members"]["group"].to_numpy(), today.vertices)
+            today = Family.of(to_numpy(tables["members"]["group"]), today.vertices)
             added, removed = _differences(previous, today)
             tables["changes"] = _changes(previous, earlier, today, lasting, added, removed, set(still_holds))
             tables["member_changes"] = stack(
@@ -83,7 +84,9 @@ def _lasting_ids(previous: Previous, earlier: Family, today: Family, ranked: Int
 def _renumbered(table: pa.Table, ids: Ints, lasting: Ints) -> pa.Table:
     for place, name in enumerate(table.column_names):
         if name in _ID_COLUMNS:
-            table = table.set_column(place, name, pc.take(lasting, pc.index_in(table[name], pa.array(ids))))
+            table = table.set_column(
+                place, name, to_arrow(lasting).take(pc.index_in(table[name], to_arrow(ids)))
+            )
     return table
 
 
@@ -133,7 +136,8 @@ def _changes(
             (group, change, gained[group], lost[group], size[group], previous_size[group], related, returned)
         )
     rows.sort(key=_urgency)
-    return pa.Table.from_pylist([dict(zip(_SCHEMA.names, row, strict=True)) for row in rows], _SCHEMA)
+    columns = ([row[place] for row in rows] for place in range(len(_SCHEMA)))
+    return pa.Table.from_arrays(list(map(from_list, columns, _SCHEMA.types)), schema=_SCHEMA)
 
 
 def _urgency(row: tuple[Any, ...]) -> tuple[int, float]:
@@ -158,5 +162,5 @@ def _both_ways(links: Mapping[int, int]) -> dict[int, set[int]]:
 
 
 def _marked(memberships: pa.Table, chosen: Flags, change: str) -> pa.Table:
-    table = named(memberships).filter(chosen)
-    return table.append_column("change", pa.repeat(change, len(table)))
+    table = named(memberships).filter(to_arrow(chosen))
+    return table.append_column("change", pa.repeat(text_array([change]).cast(pa.string())[0], len(table)))

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tightknit.arrays import Flags, Ints
 from tightknit.graph.graph import GraphData
 from tightknit.graph.names import as_text
 from tightknit.keys import pack, unpack
+from tightknit.storage.columns import equals, to_arrow, to_numpy
 
 RETIRED = "retired"
 """The table of the groups that are gone: `group`, `node`, `side`, and `absent`, counted in runs."""
@@ -36,13 +36,13 @@ class Earlier:
 
     @property
     def next_group(self) -> int:
-        highest = self.tables["groups"]["group"].to_numpy().max(initial=0)
+        highest = to_numpy(self.tables["groups"]["group"]).max(initial=0)
         return int(self.summary.get(NEXT_GROUP, highest + 1))
 
     def memberships(self, absent: int) -> pa.Table:
         """Its groups, marked as `absent` for so many runs, and then those that it retired."""
         members = named(self.tables["members"])
-        members = members.append_column("absent", pa.array(np.full(len(members), absent, np.int32)))
+        members = members.append_column("absent", to_arrow(np.full(len(members), absent, np.int32)))
         return stack([members, self.tables[RETIRED]]) if RETIRED in self.tables else members
 
 
@@ -63,12 +63,12 @@ class Previous:
     @cached_property
     def owners(self) -> Ints:
         """Each membership's group."""
-        return np.asarray(self.memberships["group"], np.int64)
+        return to_numpy(self.memberships["group"])
 
     @cached_property
     def current(self) -> Flags:
         """Which memberships are those of the previous result's own groups."""
-        return ~np.asarray(self.memberships["absent"], bool)
+        return np.logical_not(to_numpy(self.memberships["absent"]))
 
     @cached_property
     def groups(self) -> dict[int, Ints]:
@@ -85,16 +85,16 @@ def recall(graph: GraphData, previous: Earlier | None, ledger: Earlier | None) -
     parts, ranked = [], np.empty(0, np.int64)
     if previous:
         parts.append(previous.memberships(absent=0))
-        ranked = previous.tables["groups"].sort_by("rank")["group"].to_numpy().astype(np.int64)
+        ranked = to_numpy(previous.tables["groups"].sort_by("rank")["group"]).astype(np.int64)
     if ledger:
         others = ledger.memberships(absent=1)
-        known = np.isin(others["group"], parts[0]["group"] if parts else [])
-        parts.append(others.filter(~known))
+        known = np.isin(to_numpy(others["group"]), to_numpy(parts[0]["group"]) if parts else [])
+        parts.append(others.filter(to_arrow(~known)))
     memberships = stack(parts)
     vertices = np.empty(len(memberships), np.int32)
     for side, name in enumerate(graph.side_names):
-        here = np.asarray(pc.equal(memberships["side"], name))
-        vertices[here] = graph.find(memberships["node"].filter(here), side)
+        here = equals(memberships["side"], name)
+        vertices[here] = graph.find(memberships["node"].filter(to_arrow(here)), side)
     next_group = max(earlier.next_group for earlier in (previous, ledger) if earlier)
     identity = [earlier and earlier.fingerprint for earlier in (previous, ledger)]
     return Previous(memberships, vertices, ranked, next_group, previous is not None, identity)
@@ -102,14 +102,13 @@ def recall(graph: GraphData, previous: Earlier | None, ledger: Earlier | None) -
 
 def retire(previous: Previous, alive: Ints) -> pa.Table:
     """The ledger's groups that are not among `alive`. Past the limit, those gone longest are forgotten."""
-    gone = previous.memberships.filter(~np.isin(previous.owners, alive))
-    gone = gone.set_column(
-        gone.column_names.index("absent"), "absent", pc.add(gone["absent"], pa.scalar(1, pa.int32()))
-    )
+    gone = previous.memberships.filter(to_arrow(~np.isin(previous.owners, alive)))
+    absent = to_numpy(gone["absent"]) + 1
+    gone = gone.set_column(gone.column_names.index("absent"), "absent", to_arrow(absent))
     if len(gone) <= MAX_RETIRED_MEMBERS:
         return gone
-    ids, first, sizes = np.unique(gone["group"].to_numpy(), return_index=True, return_counts=True)
-    order = np.lexsort((sizes, gone["absent"].to_numpy()[first]))
+    ids, first, sizes = np.unique(to_numpy(gone["group"]), return_index=True, return_counts=True)
+    order = np.lexsort((sizes, absent[first]))
     return gone.filter(np.isin(gone["group"], ids[order][np.cumsum(sizes[order]) <= MAX_RETIRED_MEMBERS]))
 
 

@@ -1,10 +1,5 @@
 """The command line: parse, call, print."""
 
-import atexit
-import gc
-import os
-import signal
-import sys
 from importlib import import_module
 
 import click
@@ -12,6 +7,7 @@ import click
 from tightknit.api.display import printable
 from tightknit.errors import InputError
 from tightknit.version import __version__
+from tightknit_jobs.process import prepare_process
 
 # Only the module of the command that runs is imported.
 _MODULE_OF = {
@@ -63,11 +59,5 @@ def commands() -> None:
 
 
 def main() -> None:
-    # Tasks fill the cores; BLAS threads of their own would only compete with them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects that live to the end. Scanning them, also at exit, is a fifth of a small job.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    # Unwind on a polite kill, so that scratch folders and clusters are cleaned up.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    prepare_process()
     commands(prog_name="tightknit")

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 from tightknit.api.display import printable
 from tightknit.errors import Absent, InputError, Unavailable
 from tightknit.runtime.progress import Advance, Event, listening
+from tightknit_jobs.process import prepare_process
 
 GRACE_SECONDS = 15.0
 """How long a job may take to stop its cluster and clean up, before it is killed."""
@@ -55,7 +56,7 @@ def main() -> None:
     # Whatever a library prints goes to the log, and no child process inherits the channel.
     reporter = _Reporter(os.fdopen(os.dup(1), "w"))
     os.dup2(2, 1)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    prepare_process()
     access, submission, rest = (sys.stdin.buffer.readline() for _ in range(3))
     threading.Thread(target=_end_with_the_service, daemon=True).start()
 

@@ -32,7 +32,7 @@ class _Process:
         self.progress: list[Stage] = []
         self.ending: Ending | None = None
         self._stopped: float | None = None
-        environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
+        environment = dict(os.environ)
         environment.pop("TIGHTKNIT_TOKEN", None)
         self._child = subprocess.Popen(
             # -P: nothing in the working folder can be imported.
