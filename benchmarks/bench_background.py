@@ -8,10 +8,9 @@ from benchmarks.harness import Row, fastest, peer
 from benchmarks.planted import dense_groups
 from benchmarks.planted_blocks import planted_blocks
 from tightknit.graph.build import from_pairs
-from tightknit.maxent.cells import NOTHING_ABSORBED, pair_logits
+from tightknit.maxent.cells import NOTHING_ABSORBED, pair_logits, probabilities
 from tightknit.maxent.fit import fit_beliefs
 from tightknit.maxent.sample import sample
-from tightknit.maxent.tally import probabilities
 from tightknit.runtime.opening import open_runtime
 from tightknit.runtime.threads import SERIAL
 

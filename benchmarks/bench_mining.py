@@ -5,6 +5,7 @@ import pandas as pd
 
 from benchmarks.harness import Row, cached, data, peer, tightknit
 from benchmarks.planted import dense_groups, groups_in_blocks, recovery, write_edges
+from benchmarks.shapes import large_blocks
 
 LEIDEN = """
 import sys, igraph
@@ -101,3 +102,14 @@ def bench_real(scratch):
             f"{groups} groups in {run.seconds:.1f} s",
             limit and groups == 100 and run.seconds <= limit,
         )
+
+
+def slow_huge_blocks(scratch):
+    """About two minutes."""
+    write_edges(scratch / "edges.txt", *large_blocks(2_000_000, np.random.default_rng(7)))
+    run = mine(scratch / "edges.txt", scratch / "out", "--kind", "directed")
+    found = recovered(
+        scratch / "out/0", [(block, block) for block in np.arange(200_000).reshape(20, -1)], 0.8
+    )
+    what = "20 directed blocks of 10,000 nodes with 8 edges a node inside: Jaccard above 0.8"
+    yield Row(what, "", f"{found} of 20 in {run.seconds:.0f} s")

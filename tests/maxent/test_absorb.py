@@ -4,7 +4,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from tests.maxent.dense import KINDS, PRIORS, all_cells, from_matrix, probabilities, random_graph
-from tightknit.maxent import tally as tallying
+from tightknit.maxent import kinds
 from tightknit.maxent.absorb import absorb_groups
 from tightknit.maxent.cells import NOTHING_ABSORBED
 from tightknit.maxent.fit import fit_beliefs
@@ -28,7 +28,7 @@ def absorbed_densely(chances, edges):
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("tile", [20, 1 << 20])
 def test_overlapping_groups_match_the_dense_reference(kind, seed, tile, monkeypatch):
-    monkeypatch.setattr(tallying, "_TILE", tile)
+    monkeypatch.setattr(kinds, "_TILE", tile)
     rng, graph = np.random.default_rng(seed), random_graph(kind, 16, seed)
     blocks = rng.integers(0, 2, graph.vertices) if seed > 2 else None
     fitted, absorbed = fit_beliefs(graph, SERIAL, PRIORS[seed % 3], blocks), NOTHING_ABSORBED

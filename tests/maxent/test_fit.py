@@ -16,8 +16,9 @@ from tightknit.errors import InputError
 from tightknit.graph.build import from_pairs
 from tightknit.maxent import dual, fit, newton
 from tightknit.maxent.absorb import absorb_groups
+from tightknit.maxent.blocks import MAX_BLOCKS
 from tightknit.maxent.cells import FIXED, NOTHING_ABSORBED
-from tightknit.maxent.fit import MAX_BLOCKS, fit_beliefs
+from tightknit.maxent.fit import fit_beliefs
 from tightknit.maxent.stored import from_arrays, to_arrays
 from tightknit.maxent.tally import tally
 from tightknit.runtime.opening import open_runtime

@@ -73,7 +73,7 @@ def test_threads_processes_a_killed_worker_and_row_order_change_nothing(client):
     victims = [next(iter(client.run(os.getpid).values()))]
 
     def kill_midway(event):
-        if isinstance(event, Advance) and event.label == "Choosing groups" and event.done == 3 and victims:
+        if isinstance(event, Advance) and event.label == "Choosing groups" and event.done >= 3 and victims:
             os.kill(victims.pop(), signal.SIGKILL)
 
     with listening(kill_midway):
@@ -149,6 +149,36 @@ def test_huge_sparse_groups_are_found_whole():
     )
     for group in sets_of(result):
         assert np.bincount(np.array(list(group)) // 1000).max() > 0.9 * max(1000, len(group))
+
+
+def test_a_group_that_missing_cells_could_have_made_is_refused():
+    matrix = (np.random.default_rng(0).random((300, 305)) < 0.5).astype(float)
+    matrix[:60, :150] = np.nan
+    with pytest.raises(tk.InputError, match="Group 1 may stand out only because the 9,000 missing cells"):
+        tk.mine(matrix, kind="bipartite", top=1, quiet=True)
+
+
+def test_scattered_missing_cells_leave_a_clear_group_standing():
+    rng = np.random.default_rng(0)
+    matrix = (rng.random((300, 305)) < 0.1).astype(float)
+    matrix[:25, :25] = 1
+    matrix[rng.random(matrix.shape) < 0.1] = np.nan
+    assert sets_of(tk.mine(matrix, kind="bipartite", quiet=True)) == [set(range(25))]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_groups_absorbed_together_score_as_if_absorbed_in_turn(kind):
+    """So small a graph makes many of the planted groups overlap."""
+    edges, _ = planted(kind, nodes=2_500, groups=25)
+    first = tk.mine(edges, kind=kind, top=30, quiet=True)
+    again = tk.mine(edges, kind=kind, top=30, previous=first, quiet=True)
+    assert set(again.changes["change"]) == {"same"}
+    believed = tk.background(edges, kind=kind, quiet=True)
+    for group, members in first.members.groupby("group"):
+        sides = [nodes for _, nodes in members.groupby("side")["node"]][::-1]
+        expected = believed.score(*sides).expected_edges
+        assert first.groups["expected_edges"][group - 1] == pytest.approx(expected)
+        believed = believed.absorb(*sides)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -15,9 +15,9 @@ from tightknit.arrays import Floats, Ints
 from tightknit.errors import InputError
 from tightknit.graph.graph import GraphData
 from tightknit.maxent.absorb import absorb_groups
-from tightknit.maxent.cells import Absorbed, Fitted, pair_logits
+from tightknit.maxent.cells import Absorbed, Fitted, pair_logits, probabilities
 from tightknit.maxent.sample import sample
-from tightknit.maxent.tally import probabilities, tally
+from tightknit.maxent.tally import tally
 from tightknit.mining.score import Score, coding_for, score
 from tightknit.runtime.progress import note
 

@@ -13,6 +13,7 @@ from tightknit.arrays import Ints
 from tightknit.errors import InputError
 from tightknit.graph.adjacency import Adjacency
 from tightknit.graph.graph import GraphData
+from tightknit.keys import pack, unpack
 from tightknit.maxent.absorb import absorb_groups
 from tightknit.maxent.cells import NOTHING_ABSORBED, Absorbed, Fitted
 from tightknit.maxent.fit import Prior, fit_beliefs
@@ -20,6 +21,12 @@ from tightknit.results.family import strongest
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.storage.columns import to_numpy
 from tightknit.wording import counted
+
+_PRIOR_IN_WORDS = {
+    "density": "the overall density",
+    "degree": "each node's degree",
+    "assortativity": "each node's degree, and how degrees pair up",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +43,14 @@ class Beliefs:
         """What a fingerprint must cover, beyond the options."""
         return [self.blocks, len(self.known), *self.known, self.notes]
 
+    def in_words(self) -> str:
+        known = [_PRIOR_IN_WORDS[self.prior]]
+        if self.blocks is not None:
+            known.append("the edges between the given blocks")
+        if self.known:
+            known.append(counted(len(self.known), "given group"))
+        return f"Taken as known: {'; '.join(known)}."
+
 
 def read_beliefs(graph: GraphData, options: BeliefOptions) -> Beliefs:
     blocks = None
@@ -45,8 +60,8 @@ def read_beliefs(graph: GraphData, options: BeliefOptions) -> Beliefs:
         blocks, notes = _blocks(graph, find_memberships(graph, options.blocks, "--blocks"))
     if options.known is not None:
         members = find_memberships(graph, options.known, "--known")
-        keys = np.unique(members.group << 32 | members.vertex)
-        known = np.split(keys.astype(np.int32), np.flatnonzero(np.diff(keys >> 32)) + 1) if len(keys) else []
+        groups, vertices = unpack(np.unique(pack(members.group, members.vertex)))
+        known = np.split(vertices, np.flatnonzero(np.diff(groups)) + 1) if len(groups) else []
         notes += [*members.notes, *_without_cells(graph.adjacency, known)]
     return Beliefs(options.prior, blocks, known, notes)
 

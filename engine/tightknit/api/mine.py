@@ -22,12 +22,12 @@ from tightknit.mining.added import added_edges
 from tightknit.mining.climbing import Ground
 from tightknit.mining.follow import follow
 from tightknit.mining.miner import DEFAULT_CAP, Miner
+from tightknit.mining.missing import check_missing
 from tightknit.mining.score import coding_for
 from tightknit.mining.summary import summarise
 from tightknit.mining.tables import groups_table, mined_members
 from tightknit.results.record import Findings
 from tightknit.runtime.mapreduce import Runtime
-from tightknit.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,11 +108,12 @@ def _findings(
         ranking, cap = earlier.findings.tables["groups"], earlier.options["top"] or DEFAULT_CAP
         added = added_edges(graph, earlier.graph, runtime)
         holding = follow(miner, previous.groups, ranking, cap, added)
+    check_missing(graph, fitted, miner.found)
     tables = {
         "groups": groups_table(graph, miner.found, options.exact),
         "members": mined_members(graph, miner.found),
     }
-    summary = summarise(graph, miner, options.q, _in_words(beliefs), beliefs.notes)
+    summary = summarise(graph, miner, options.q, beliefs.in_words(), beliefs.notes)
     findings = Findings(tables, to_arrays(fitted, miner.absorbed), summary)
     return findings if previous is None else track(previous, graph, findings, holding)
 
@@ -133,18 +134,3 @@ def _labelled(graph: GraphData, label: str) -> Ints:
     if not any(map(len, found)):
         raise InputError(f"The graph has no node '{label}'. Check --around; letter case counts.")
     return np.concatenate(found)
-
-
-def _in_words(beliefs: Beliefs) -> str:
-    known = [
-        {
-            "density": "the overall density",
-            "degree": "each node's degree",
-            "assortativity": "each node's degree, and how degrees pair up",
-        }[beliefs.prior]
-    ]
-    if beliefs.blocks is not None:
-        known.append("the edges between the given blocks")
-    if beliefs.known:
-        known.append(counted(len(beliefs.known), "given group"))
-    return f"Taken as known: {'; '.join(known)}."

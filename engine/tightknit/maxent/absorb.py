@@ -7,17 +7,13 @@ import numpy as np
 
 from tightknit.arrays import Ints
 from tightknit.graph.adjacency import Adjacency
-from tightknit.maxent.cells import Absorbed, Fitted
-from tightknit.maxent.tally import Cells, member_edges, probabilities
+from tightknit.maxent.cells import Absorbed, Fitted, probabilities
+from tightknit.maxent.kinds import Cells
+from tightknit.maxent.tally import member_edges
 from tightknit.runtime.progress import stage
 
 _TOLERANCE = 1e-13
 _MAX_STEPS = 200
-
-
-def absorbing_term(fitted: Fitted, absorbed: Absorbed, vertices: Ints, edges: int) -> float:
-    """What to add to the logits of the cells among sorted int32 `vertices`, to expect `edges` there."""
-    return _term(Cells(fitted, absorbed, vertices), edges)
 
 
 def with_groups(absorbed: Absorbed, groups: Sequence[tuple[Ints, float]]) -> Absorbed:
@@ -46,8 +42,9 @@ def absorb_groups(
     return absorbed
 
 
-def _term(cells: Cells, edges: float) -> float:
-    """The shift of all logits, never negative, that makes their probabilities sum to `edges`."""
+def absorbing_term(fitted: Fitted, absorbed: Absorbed, vertices: Ints, edges: float) -> float:
+    """The shift, never negative, of all logits among sorted int32 `vertices` that expects `edges` there."""
+    cells = Cells(fitted, absorbed, vertices)
     free, lowest, highest = 0.0, math.inf, -math.inf
     for _, logits, counts in cells.tiles():
         edges -= counts[logits == math.inf].sum()

@@ -76,6 +76,17 @@ def surprisal(logit: float) -> float:
     return max(-logit, 0.0) + math.log1p(math.exp(-abs(logit)))
 
 
+def probabilities(logits: Floats) -> Floats:
+    """`sigmoid`, for Python."""
+    with np.errstate(over="ignore"):
+        return 1.0 / (1.0 + np.exp(-logits))
+
+
+def surprisals(logits: Floats) -> Floats:
+    """`surprisal`, for Python."""
+    return np.logaddexp(0.0, -logits)
+
+
 @inline
 def memberships(absorbed: Absorbed, vertex: int) -> tuple[int, int]:
     """The span of `absorbed` that lists this vertex's groups."""

@@ -1,4 +1,4 @@
-"""Vertices that the beliefs cannot tell apart, and the edges between blocks."""
+"""Vertices that the beliefs cannot tell apart."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,6 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.graph.adjacency import Adjacency
-from tightknit.graph.store import reachable
-from tightknit.keys import pair_keys
-from tightknit.runtime.mapreduce import Runtime
 
 
 class Classes(NamedTuple):
@@ -21,20 +18,6 @@ class Classes(NamedTuple):
     twin: Ints
     """The class of a member's other role, with which it forms a loop. Empty in a bipartite graph."""
     row_classes: int
-
-
-class BlockPairs(NamedTuple):
-    """The pairs of blocks that have edges, each once, sorted, with `low <= high`."""
-
-    low: Ints
-    high: Ints
-    edges: Floats
-
-    def find(self, one: Ints, other: Ints) -> Ints:
-        """The position of each pair, or -1 where it has no edge."""
-        keys, wanted = pair_keys(self.low, self.high), pair_keys(one, other)
-        place = np.searchsorted(keys, wanted)
-        return np.where(np.append(keys, -1)[place] == wanted, place, -1)
 
 
 def dense_ranks(major: Ints, minor: Ints) -> Ints:
@@ -72,38 +55,3 @@ def find_classes(adjacency: Adjacency, degrees: Ints, blocks: Ints) -> Classes:
         of_vertex[loop_ends].astype(np.int64),
         int(np.count_nonzero(member < rows)),
     )
-
-
-def count_block_pairs(adjacency: Adjacency, blocks: Ints, runtime: Runtime) -> BlockPairs:
-    if blocks.max() < len(adjacency.sides):
-        return BlockPairs(np.array([0]), np.array([blocks.max()]), np.array([float(adjacency.edges)]))
-    counted = runtime.map(_count_pairs, adjacency.partitions(0), reachable(adjacency, runtime), blocks)
-    keys, place = np.unique(np.concatenate([keys for keys, _ in counted]), return_inverse=True)
-    edges = np.bincount(place, np.concatenate([counts for _, counts in counted]))
-    return BlockPairs(keys >> 32, keys & 0xFFFFFFFF, edges.astype(np.float64))
-
-
-def cells_between(classes: Classes, pairs: BlockPairs, counted: Floats) -> Floats:
-    """The cells of each pair of blocks, among `counted` members of each class."""
-    size = np.bincount(classes.block, counted)
-    cells = size[pairs.low] * size[pairs.high]
-    if len(classes.twin):
-        looped = np.minimum(counted, counted[classes.twin])[: classes.row_classes]
-        place = pairs.find(classes.block, classes.block[classes.twin])[: classes.row_classes]
-        cells -= np.bincount(place + 1, looped, len(cells) + 1)[1:]
-    return np.where(pairs.low == pairs.high, cells / 2, cells)
-
-
-def degree_products(adjacency: Adjacency, runtime: Runtime) -> float:
-    """The sum over edges of the product of their ends' degrees."""
-    return runtime.reduce(_sum_products, adjacency.partitions(0), reachable(adjacency, runtime))
-
-
-def _count_pairs(vertices: range, adjacency: Adjacency, blocks: Ints) -> tuple[Ints, Ints]:
-    lower, higher = adjacency.pairs(vertices)
-    return np.unique(pair_keys(blocks[lower], blocks[higher]), return_counts=True)
-
-
-def _sum_products(vertices: range, adjacency: Adjacency) -> float:
-    lower, higher = adjacency.pairs(vertices)
-    return float(np.sum(adjacency.degrees[lower] * adjacency.degrees[higher], dtype=np.float64))

@@ -10,7 +10,8 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.errors import InputError
-from tightknit.maxent.classes import BlockPairs, Classes
+from tightknit.maxent.blocks import BlockPairs
+from tightknit.maxent.classes import Classes
 from tightknit.maxent.dual_kernels import COLD, POWERS, Bands, Point, prefix_powers, sum_cells
 from tightknit.runtime.mapreduce import Runtime
 from tightknit.runtime.threads import SERIAL
@@ -40,7 +41,7 @@ class Dual:
         self.band_of = np.repeat(np.arange(len(self.bands.block)), np.diff(self.bands.start))
         self.tiles = _tiles(self.bands)
         self.runtime = runtime if len(self.tiles) > 1 else SERIAL
-        self.shared_bands = self.runtime.share(self.bands)
+        self.runtime.share(self.bands)
         # The sums count each loop as a cell, so those in linked blocks are taken out again.
         pair = pairs.find(classes.block[: len(classes.twin)], classes.block[classes.twin])
         self.looped = np.flatnonzero(pair >= 0)
@@ -97,7 +98,7 @@ class Derivatives:
         moves = prefix_powers(bands.start, self.point.multiplier, self.size * towards.multiplier)
         state = (self.point, towards, self.size, self.sizes, moves, _SLOPE if slope else _SIGMOID, slope)
         by_class, by_link, by_product = np.empty(len(self.size)), np.zeros(len(bands.link_pair)), np.zeros(2)
-        tiled = dual.runtime.map(_sum_tile, dual.tiles, dual.shared_bands, state)
+        tiled = dual.runtime.map(_sum_tile, dual.tiles, bands, state)
         for tile, (classes, links, products) in zip(dual.tiles, tiled, strict=True):
             by_class[self.order[bands.start[tile.start] : bands.start[tile.stop]]] = classes
             by_link[_links(bands, tile)] += links

@@ -7,19 +7,11 @@ from typing import Literal
 import numpy as np
 
 from tightknit.arrays import Floats, Ints
-from tightknit.errors import InputError
 from tightknit.graph.adjacency import Adjacency
 from tightknit.graph.store import reachable
+from tightknit.maxent.blocks import BlockPairs, cells_between, count_block_pairs, number_blocks
 from tightknit.maxent.cells import FIXED, NOTHING_ABSORBED, Fitted, pair_logits
-from tightknit.maxent.classes import (
-    BlockPairs,
-    Classes,
-    cells_between,
-    count_block_pairs,
-    degree_products,
-    dense_ranks,
-    find_classes,
-)
+from tightknit.maxent.classes import Classes, find_classes
 from tightknit.maxent.dual import Dual
 from tightknit.maxent.dual_kernels import Point
 from tightknit.maxent.forced import forced_levels
@@ -27,9 +19,6 @@ from tightknit.maxent.newton import minimise, refine
 from tightknit.runtime.mapreduce import Runtime
 
 Prior = Literal["degree", "density", "assortativity"]
-
-MAX_BLOCKS = 10_000
-"""On both sides together. The table of all pairs then takes 800 MB."""
 
 _INFINITE = 5 * FIXED
 _MANY_CLASSES = 50_000
@@ -49,7 +38,7 @@ def fit_beliefs(
             logits = np.log(pairs.edges) - np.log(np.maximum(gaps, pairs.edges == 0))
         point = Point(np.zeros(len(classes.size)), np.clip(logits, -_INFINITE, _INFINITE), 0.0)
     else:
-        products = degree_products(adjacency, runtime) if prior == "assortativity" else None
+        products = _degree_products(adjacency, runtime) if prior == "assortativity" else None
         dual = Dual(classes, pairs, products, runtime)
         if adjacency.kind == "directed" and len(classes.size) > _MANY_CLASSES:
             # Only the absent loops tell most of these classes apart, and they change little.
@@ -98,22 +87,18 @@ def _lay_out(
     )
 
 
+def _degree_products(adjacency: Adjacency, runtime: Runtime) -> float:
+    """The sum over edges of the product of their ends' degrees."""
+    return runtime.reduce(_sum_products, adjacency.partitions(0), reachable(adjacency, runtime))
+
+
+def _sum_products(vertices: range, adjacency: Adjacency) -> float:
+    lower, higher = adjacency.pairs(vertices)
+    return float(np.sum(adjacency.degrees[lower] * adjacency.degrees[higher], dtype=np.float64))
+
+
 def _lowest_logit(vertices: range, adjacency: Adjacency, fitted: Fitted) -> float:
     return float(pair_logits(fitted, NOTHING_ABSORBED, *adjacency.pairs(vertices)).min(initial=0))
-
-
-def number_blocks(adjacency: Adjacency, blocks: Ints | None) -> Ints:
-    """Number the blocks that have members, the columns' after the rows'."""
-    side = np.zeros(adjacency.vertices, np.int32)
-    side[adjacency.shape[0] :] = 1
-    numbered = side if blocks is None else dense_ranks(side, blocks)
-    if numbered.max() >= MAX_BLOCKS:
-        sides = " on both sides together" if adjacency.two_sided else ""
-        raise InputError(
-            f"There are {numbered.max() + 1:,} blocks{sides}, and the limit is {MAX_BLOCKS:,}. "
-            "Merge the small ones, or give them as --known groups."
-        )
-    return numbered
 
 
 def _start(adjacency: Adjacency, classes: Classes, pairs: BlockPairs) -> Floats:

@@ -156,7 +156,7 @@ def _grow(terrain: Terrain, group: Group, count: int, limit: int) -> None:
 def _peel_to_clique(terrain: Terrain, group: Group, pinned: int) -> None:
     totals = group.totals[0]
     while totals.edges < totals.cells:
-        worst, least = -1, 1.0
+        worst, least = wide(-1), 1.0
         for at in range(totals.size):
             slot = wide(group.members[at])
             cells = share_of(terrain, group, slot)[0]

@@ -129,8 +129,8 @@ class Ground:
 def _ranks(degrees: Ints) -> Array:
     """Degrees in a byte each, exact while small, so that the lookups stay in the processor's cache."""
     every = np.arange(degrees.max() + 1)
-    ranks = np.minimum(every, 128) + 5 * np.log2(np.maximum(every, 128) / 128)
-    return ranks.astype(np.uint8).take(degrees)
+    ranks: Floats = np.minimum(every, 128) + 5 * np.log2(np.maximum(every, 128) / 128)
+    return np.take(ranks.astype(np.uint8), degrees)
 
 
 def survey_task(centres: range | Ints, ground: Ground, absorbed: Absorbed) -> tuple[Floats, Ints]:

@@ -34,10 +34,8 @@ class Effort:
 
     def earn(self, reported: Iterable[Peak]) -> None:
         """Forgive any debt. A large group earns several climbs like its own."""
-        self.credit = min(max(self.credit, 0), self.reserve)
-        self.credit += sum(
-            max(self.allowance, min(_CLIMBS_A_GROUP * peak.work, self.budget)) for peak in reported
-        )
+        earned = sum(max(self.allowance, _CLIMBS_A_GROUP * peak.work) for peak in reported)
+        self.credit = min(max(self.credit, 0), self.reserve) + min(earned, self.budget)
 
     def next_wave(self) -> int:
         """How many seeds to climb at once. Waves grow by steps, as the next seeds may cost far more."""

@@ -18,11 +18,15 @@ _CLOSE_BEHIND = 0.8
 _LOOKED_AT_A_LEADER = 8
 _MOSTLY = 0.8
 
+_Entry = tuple[float, bytes, int, Peak]
+
 
 class Peaks:
     def __init__(self, absorbed: Absorbed, vertices: int, work_a_group: float) -> None:
         """Stale peaks are all climbed again until that has taken `work_a_group` for each absorbed group."""
-        self._heap: list[tuple[float, bytes, int, Peak]] = []
+        self.largest = 0
+        """The size of the largest peak that was ever added."""
+        self._heap: list[_Entry] = []
         self._work_a_group = work_a_group
         self._last_group = np.zeros(vertices, np.int32)
         """For each vertex, the last absorbed group that holds it, counted from 1."""
@@ -41,6 +45,7 @@ class Peaks:
         np.maximum.at(self._last_group, absorbed.vertex, absorbed.group + 1)
 
     def add(self, peak: Peak) -> None:
+        self.largest = max(self.largest, len(peak.vertices))
         # Rounded, so that equal groups tie and go by their vertices' numbers.
         order = (-float(f"{peak.score:.11e}"), peak.vertices.astype(">i4").tobytes())
         heapq.heappush(self._heap, (*order, -peak.absorbed, peak))
@@ -50,7 +55,8 @@ class Peaks:
 
         The leaders are the best peak and those close behind it that share no cell, `most` in all.
         """
-        heap, fresh = self._heap, []
+        heap = self._heap
+        fresh: list[_Entry] = []
         leaders: list[Peak] = []
         stale: dict[int, Peak] = {}
         while heap and len(leaders) < most and len(stale) < _STALE_AT_ONCE * most:
@@ -79,10 +85,9 @@ class Peaks:
 
     def is_stale(self, peak: Peak) -> bool:
         """Whether it may share a cell with a group absorbed since its climb."""
-        return (
-            peak.absorbed < len(self._sizes)
-            and np.count_nonzero(self._last_group[peak.vertices] > peak.absorbed) > 1
-        )
+        if peak.absorbed == len(self._sizes):
+            return False
+        return int(np.count_nonzero(self._last_group[peak.vertices] > peak.absorbed)) > 1
 
     def _retry(self, peak: Peak) -> bool:
         """Decide whether a stale peak gets a new climb, and charge for it."""

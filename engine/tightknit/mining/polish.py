@@ -16,6 +16,8 @@ from tightknit.runtime.streams import generator
 _PARTS = 4
 _DOUBLED_FROM = 192
 """A peak this large may be a ledge on a far larger one, so its first kick doubles it."""
+_LEVEL_WITH = 0.97
+"""Such ledges can lie level for long, so a larger peak that scores this much of the best is doubled too."""
 _RIVAL_FROM = 0.75
 """A peak that scores this much of the best one may hide a part that scores more."""
 _AHEAD_TO = 0.68
@@ -47,17 +49,20 @@ class Polisher:
         self._credit = _PEAKS_AT_FIRST * work_a_peak
         self._waiting: list[tuple[float, int, int, Peak]] = []
         self._kicked: set[tuple[int, float]] = set()
-        self._largest_best = 0
+        self._large: list[Peak] = []
+        self._largest_kicked = 0
         self._size_around = np.zeros(vertices, np.int32)
         """For each vertex, the size of the last polished peak that holds it."""
 
     def offer(self, peak: Peak) -> None:
         heapq.heappush(self._waiting, (-peak.score, peak.key, peak.absorbed, peak))
+        if len(peak.vertices) >= _DOUBLED_FROM:
+            self._large.append(peak)
 
     def moved_on(self, vertices: Ints, groups: int) -> None:
         """So many groups, which have these vertices, were absorbed."""
         self._credit += groups * _PEAKS_A_GROUP * self._work_a_peak
-        self._size_around[vertices] = self._largest_best = 0
+        self._size_around[vertices] = self._largest_kicked = 0
 
     def spent(self, work: int) -> None:
         self._credit -= work
@@ -65,13 +70,21 @@ class Polisher:
     def due(self, leaders: Sequence[Peak], is_stale: Callable[[Peak], bool]) -> list[Polish]:
         """What is left to do before the leaders may be reported."""
         due = self._rivals(leaders[-1].score, is_stale)
-        solvent = self._credit > -_PEAKS_AT_FIRST * self._work_a_peak
-        outgrown_from = max(_DOUBLED_FROM, 1.3 * self._largest_best)
-        for peak in leaders:
+        credit = self._credit - sum(polish.work for polish in due)
+        outgrown_from = max(_DOUBLED_FROM, 1.3 * self._largest_kicked)
+        for peak in (*leaders, *self._ledge(leaders[0].score, outgrown_from, is_stale)):
+            solvent = credit > -_PEAKS_AT_FIRST * self._work_a_peak
             if (solvent or len(peak.vertices) >= outgrown_from) and (kicks := self._kicks(peak)):
                 due.append(Polish(peak, 0, kicks if solvent else 1, self._seed))
-                self._largest_best = max(self._largest_best, len(peak.vertices))
+                credit -= due[-1].work
+                self._largest_kicked = max(self._largest_kicked, len(peak.vertices))
         return due
+
+    def _ledge(self, score: float, least_size: float, is_stale: Callable[[Peak], bool]) -> list[Peak]:
+        """The largest peak that is about level with this score, if it has the size."""
+        self._large = [peak for peak in self._large if not is_stale(peak)]
+        level = [p for p in self._large if p.score >= _LEVEL_WITH * score and len(p.vertices) >= least_size]
+        return heapq.nlargest(1, level, key=lambda peak: len(peak.vertices))
 
     def _rivals(self, score: float, is_stale: Callable[[Peak], bool]) -> list[Polish]:
         due, credit, waiting = [], self._credit, self._waiting

@@ -11,18 +11,19 @@ from tightknit.mining.climbing import Climbed, Ground, survey_task
 from tightknit.runtime.mapreduce import Runtime, Value
 
 WORK_A_TASK = 500_000
+_TASKS_A_ROUND = 48
+_FEWEST_A_TASK = 32
 
 
 class Rounds:
     def __init__(self, ground: Ground, runtime: Runtime) -> None:
-        self.ground, self.runtime = ground, runtime
-        self._shared = runtime.share(ground)
+        self.ground, self.runtime = runtime.share(ground), runtime
 
     def map(
         self, task: Callable[..., Value], items: Sequence[Any], absorbed: Absorbed, label: str | None = None
     ) -> list[Value]:
         """`task(item, ground, absorbed)` for each item."""
-        return self.runtime.map(task, items, self._shared, absorbed, label=label, uneven=True)
+        return self.runtime.map(task, items, self.ground, absorbed, label=label, uneven=True)
 
     def survey(
         self, parts: Sequence[range | Ints], absorbed: Absorbed, label: str | None = None
@@ -35,6 +36,7 @@ class Rounds:
         self, task: Callable[..., Climbed], orders: Any, absorbed: Absorbed, work_each: float
     ) -> Climbed:
         """Give `task` slices of `orders`, each of which is thought to take `work_each`."""
-        step = max(1, int(WORK_A_TASK / work_each))
+        # A long list is cut finer than the guess asks for, since a few climbs may cost far more.
+        step = max(1, min(int(WORK_A_TASK / work_each), max(_FEWEST_A_TASK, len(orders) // _TASKS_A_ROUND)))
         done = self.map(task, [orders[at : at + step] for at in range(0, len(orders), step)], absorbed)
         return Climbed([peak for part in done for peak in part.peaks], sum(part.work for part in done))

@@ -1,6 +1,6 @@
 """The search of a whole graph: climb from its most promising seeds, for as long as there is credit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 
@@ -22,6 +22,7 @@ _WORTH_A_CLIMB = 0.6
 _LIMITS_A_BUDGET = 64
 """A seed's climb pauses after this fraction of the budget, lest a whole wave climb one huge group."""
 _SNOWBALLS = (256, 256, 2048, 2048)
+_HUGE_FROM = 4096
 _CENTRES_A_TASK = 256
 
 
@@ -44,7 +45,7 @@ class SeededSearch(Search):
         with stage("Climbing", work) as advance:
             while (before := effort.credit) > 0 and self._wave(0.0):
                 advance(before - max(effort.credit, 0))
-        self._snowball()
+        self._snowball(_SNOWBALLS, effort.budget // 8)
         effort.credit = effort.reserve
 
     def _look_around(self, touched: Ints) -> None:
@@ -53,10 +54,15 @@ class SeededSearch(Search):
         self._climb_edges(touched)
 
     def _find_leaders(self, most: int) -> list[Peak]:
-        if leaders := self._climb_on(most):
-            return leaders
-        self._snowball()
-        return self._climb_on(most)
+        leaders = self._climb_on(most)
+        # Where there was one huge group, more of its size are likely.
+        if not leaders and self._peaks.largest >= _HUGE_FROM:
+            self._snowball([min(self._peaks.largest, self._edges.vertices // 9)] * 2, 8 * self._effort.budget)
+            leaders = self._climb_on(most)
+        if not leaders:
+            self._snowball(_SNOWBALLS, self._effort.budget // 8)
+            leaders = self._climb_on(most)
+        return leaders
 
     def _keep(self, peak: Peak) -> None:
         if peak.absorbed == UNFINISHED:
@@ -99,12 +105,12 @@ class SeededSearch(Search):
         self._paused = [peak for peak in paused if all(peak is not other for other in chosen)]
         return [Start(peak.vertices) for peak in chosen]
 
-    def _snowball(self) -> None:
-        """Make a few seeds grow far. A huge, sparse group shows only from some size on."""
-        sizes = [size for size in _SNOWBALLS if 8 * size < self._edges.vertices]
+    def _snowball(self, sizes: Sequence[int], limit: int) -> None:
+        """Make a few seeds grow to these sizes. A huge, sparse group shows only from some size on."""
+        sizes = [size for size in sizes if 8 * size < self._edges.vertices]
         centres = self._pool.take(len(sizes), 0.0, apart_from=self._absorbed.vertex)
-        orders = list(zip(centres.tolist(), sizes, strict=False))
-        self._climb(partial(snowball_task, limit=self._effort.budget // 8), orders, WORK_A_TASK)
+        task = partial(snowball_task, limit=limit)
+        self._climb(task, list(zip(centres.tolist(), sizes, strict=False)), WORK_A_TASK)
 
     def _climb_edges(self, touching: Ints | None = None) -> None:
         """In a small graph, climb from every edge, or from those that touch these vertices."""

@@ -7,6 +7,8 @@ exceed its cost, which is the bar times its description length.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from tightknit.arrays import Floats, Ints
 from tightknit.mining.exact.weights import Weighted
 from tightknit.runtime.jit import inline, leaf
@@ -32,6 +34,26 @@ class Scratch(NamedTuple):
     totals: Floats  # [side, j, i]: the sum of the i best shares, among vertices that pay with j partners
     paying: Ints  # [side, j]: how many do
     needed: Floats  # [side, j]: the least share with which a vertex can be in a set with an excess
+
+
+def new_scratch(vertices: int) -> Scratch:
+    counts = vertices + 1
+    return Scratch(
+        members=np.empty(vertices, np.int64),
+        free=np.empty(vertices, np.int64),
+        gain=np.empty(vertices),
+        reach=np.empty((vertices, counts)),
+        reached=np.empty(vertices, np.int64),
+        ranked=np.empty(vertices, np.int64),
+        shares=np.empty(vertices),
+        first=np.empty(3, np.int64),
+        fewest=np.empty(2, np.int64),
+        most=np.empty(2, np.int64),
+        best_partners=np.empty(2, np.int64),
+        totals=np.empty((2, counts, counts)),
+        paying=np.empty((2, counts), np.int64),
+        needed=np.empty((2, counts)),
+    )
 
 
 @leaf

@@ -17,29 +17,15 @@ from tightknit.runtime.jit import kernel, leaf
 
 
 @kernel
-def explore(graph: Weighted, stack: Ints, height: int, bar: float, budget: int) -> tuple[int, int, float]:
+def explore(
+    graph: Weighted, stack: Ints, height: int, bar: float, budget: int, scratch: Scratch
+) -> tuple[int, int, float]:
     """Work off the top of a stack of branches, which needs a spare row for each vertex.
 
     Returns the new height, the budget left, and a score. That is 0 unless the search stopped at a set
     that scores above the bar, which then lies just above the stack's top.
     """
     n = len(graph.cost)
-    scratch = Scratch(
-        np.empty(n, np.int64),
-        np.empty(n, np.int64),
-        np.empty(n),
-        np.empty((n, n + 1)),
-        np.empty(n, np.int64),
-        np.empty(n, np.int64),
-        np.empty(n),
-        np.empty(3, np.int64),
-        np.empty(2, np.int64),
-        np.empty(2, np.int64),
-        np.empty(2, np.int64),
-        np.empty((2, n + 1, n + 1)),
-        np.empty((2, n + 1), np.int64),
-        np.empty((2, n + 1)),
-    )
     while height and budget > 0:
         state = stack[height - 1]
         weight = graph.weight[state[n]]

@@ -9,8 +9,8 @@ import numpy as np
 from tightknit.arrays import Ints
 from tightknit.errors import InputError
 from tightknit.graph.adjacency import Adjacency
-from tightknit.maxent.cells import Absorbed, Fitted, pair_logits
-from tightknit.mining.exact.bounds import FREE, IN
+from tightknit.maxent.cells import Absorbed, Fitted, pair_logits, surprisals
+from tightknit.mining.exact.bounds import FREE, IN, new_scratch
 from tightknit.mining.exact.kernels import explore, scores_with
 from tightknit.mining.exact.weights import Weighted, weigh
 from tightknit.mining.score import Coding, score
@@ -69,7 +69,7 @@ def prove_best(
     graph = weigh(adjacency, fitted, absorbed, coding)
     roots = np.full((len(graph.weight), adjacency.vertices + 1), FREE, np.int8)
     roots[:, -1] = np.arange(len(roots))
-    search = _Search(graph, runtime.share(graph), runtime, incumbent, known, roots)
+    search = _Search(runtime.share(graph), runtime, incumbent, known, roots)
     with stage("Proving the best group"):
         if search.finish(started + _SHARE_FOR_PROOF * time_limit):
             return Proof(search.best, search.score, proven=True)
@@ -89,7 +89,7 @@ def prove_best(
 def _plain_bound(adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, coding: Coding) -> float:
     """No member adds more than half the surprisal of all its edges."""
     ends = adjacency.pairs()
-    surprisal = np.logaddexp(0.0, -pair_logits(fitted, absorbed, *ends))
+    surprisal = surprisals(pair_logits(fitted, absorbed, *ends))
     most = np.bincount(np.concatenate(ends), np.tile(surprisal, 2), 1).max() / 2
     return float(most / min(coding.row, coding.column))
 
@@ -97,7 +97,6 @@ def _plain_bound(adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, codin
 @dataclass
 class _Search:
     graph: Weighted
-    shared: Weighted
     runtime: Runtime
     best: Ints
     score: float
@@ -123,7 +122,7 @@ class _Search:
     def _round(self) -> None:
         waiting, taken = np.split(self.branches, [max(0, len(self.branches) - _TASKS * _BRANCHES_A_TASK)])
         hands = [taken[hand::_TASKS] for hand in range(min(_TASKS, len(taken)))]
-        done = self.runtime.map(_explore, hands, self.shared, self.bar)
+        done = self.runtime.map(_explore, hands, self.graph, self.bar)
         self.branches = np.concatenate([waiting, *(left for left, _, _ in done)])
         for _, groups, loose in done:
             self._consider(groups)
@@ -156,13 +155,13 @@ class _Search:
 
 def _explore(branches: Ints, graph: Weighted, bar: float) -> tuple[Ints, Scored, Scored]:
     """Do one task's work. Returns the branches left, and the connected and the loose sets above the bar."""
-    height, work = len(branches), _WORK_A_TASK
+    height, work, scratch = len(branches), _WORK_A_TASK, new_scratch(len(graph.cost))
     stack = np.empty((height + len(graph.cost), branches.shape[1]), np.int8)
     stack[:height] = branches
     groups: Scored = {}
     loose: Scored = {}
     while height and work > 0:
-        height, work, value = explore(graph, stack, height, bar, work)
+        height, work, value = explore(graph, stack, height, bar, work, scratch)
         if value:
             members, work = np.flatnonzero(stack[height, :-1] == IN), work - _WORK_A_FIND
             if connected := _is_connected(graph, members):

@@ -17,8 +17,7 @@ from scipy.sparse.csgraph import connected_components
 
 from tightknit.arrays import Floats, Ints
 from tightknit.graph.adjacency import Adjacency
-from tightknit.maxent.cells import Absorbed, Fitted
-from tightknit.maxent.tally import probabilities
+from tightknit.maxent.cells import Absorbed, Fitted, probabilities, surprisals
 from tightknit.maxent.tally_kernels import kind_logits
 from tightknit.mining.score import Coding
 
@@ -88,7 +87,7 @@ def weigh(adjacency: Adjacency, fitted: Fitted, absorbed: Absorbed, coding: Codi
 
 def _weights(edges: Floats, gaps: Floats, cliques: bool) -> Floats:
     """From the logits of edges and the probabilities of non-edges. The last interval has no end."""
-    surprisal = np.logaddexp(0.0, -edges)
+    surprisal = surprisals(edges)
     if cliques:
         return np.concatenate([surprisal, [0.0], np.full(len(gaps), _FORBIDDEN)])[None]
     # Beyond this no edge gains weight to speak of.
@@ -98,5 +97,5 @@ def _weights(edges: Floats, gaps: Floats, cliques: bool) -> Floats:
         starts.append(starts[-1] * (1 + _WIDENING) + _FIRST_WIDTH)
     low, high = np.array(starts)[:, None], np.array([*starts[1:], np.inf])[:, None]
     return np.hstack(
-        [surprisal - np.logaddexp(0.0, -edges - high), np.zeros_like(low), -np.log1p(gaps * np.expm1(low))]
+        [surprisal - surprisals(edges + high), np.zeros_like(low), -np.log1p(gaps * np.expm1(low))]
     )
