@@ -170,8 +170,8 @@ def test_scattered_missing_cells_leave_a_clear_group_standing():
 def test_groups_absorbed_together_score_as_if_absorbed_in_turn(kind):
     """So small a graph makes many of the planted groups overlap."""
     edges, _ = planted(kind, nodes=2_500, groups=25)
-    first = tk.mine(edges, kind=kind, top=30, quiet=True)
-    again = tk.mine(edges, kind=kind, top=30, previous=first, quiet=True)
+    first = tk.mine(edges, kind=kind, quiet=True)
+    again = tk.mine(edges, kind=kind, previous=first, quiet=True)
     assert set(again.changes["change"]) == {"same"}
     believed = tk.background(edges, kind=kind, quiet=True)
     for group, members in first.members.groupby("group"):
