@@ -150,3 +150,13 @@ def test_typed_columns_and_folder_columns(tmp_path):
         assert edges(read(source, time="at", window="3d", where="ok == true")) == pairs("2x 4z")
         assert edges(read(source, time="day", window="1d", value="score", min_value=0.7)) == pairs("2x 3y")
         assert edges(read(source, where="score == 0.7")) == pairs("1w 2x")
+
+
+@pytest.mark.parametrize("order", ["at weight user item", "user at item weight", "weight user at item"])
+def test_weights_and_times_are_not_taken_for_end_points(read_text, order):
+    cells = {"user": "a b c", "item": "x y z", "weight": "2 0 1", "at": "2024-05-13 2024-05-14 2024-05-15"}
+    rows = [order.split(), *zip(*(cells[name].split() for name in order.split()), strict=True)]
+    text = "".join(",".join(row) + "\n" for row in rows)
+    assert edges(read_text(text, time="at", window="9d")) == {("a", "x"), ("c", "z")}
+    with pytest.raises(InputError, match="'at' may only describe the row"):
+        read_text(text)

@@ -28,9 +28,8 @@ _THINGS = (
     "|plant|pollinator|name|label|sku|order|card|merchant|ip|email|phone|artist|song|track|book|page|url|session"
     "|buyer|seller|supplier|friend|event|category|host|domain|player|team|patient|sample|feature|attribute"
 )
-_BOOKKEEPING = (
-    r"|index|(edge|row|event|interaction|transaction|rel|link)?(id|no|number)|time(stamp)?|date(time)?|ts"
-)
+TIMES = "time(stamp)?|date(time)?|ts"
+_BOOKKEEPING = f"|index|(edge|row|event|interaction|transaction|rel|link)?(id|no|number)|{TIMES}"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?:\d\d(:\d\d)?$")
 
 PANDAS_INDEX = "Unnamed: 0"

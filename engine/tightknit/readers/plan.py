@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tightknit.errors import InputError
 from tightknit.readers.conditions import Condition, parse_condition
 from tightknit.readers.listing import Listing
-from tightknit.readers.naming import WEIGHTS, is_bookkeeping, named_like, position, usual_ends
+from tightknit.readers.naming import TIMES, WEIGHTS, is_bookkeeping, is_date, named_like, position, usual_ends
 from tightknit.readers.options import ReadOptions
 from tightknit.readers.values import is_number
 
@@ -86,7 +86,7 @@ def find_ends(listing: Listing, options: ReadOptions) -> tuple[int, int]:
     )
     if source is None or target is None:
         given = source if target is None else target
-        usual = _default_ends(listing, strict=given is None)
+        usual = _default_ends(listing, options, strict=given is None)
         if given is None:
             return usual
         if given not in usual:
@@ -98,32 +98,41 @@ def find_ends(listing: Listing, options: ReadOptions) -> tuple[int, int]:
     return source, target
 
 
-def _default_ends(listing: Listing, strict: bool) -> tuple[int, int]:
+def _default_ends(listing: Listing, options: ReadOptions, strict: bool) -> tuple[int, int]:
     columns = listing.columns
     if listing.fixed:
         return 0, 1
-    if not listing.named:
-        if strict:
-            _check_middle(listing)
-        return 0, 1
     if usual := usual_ends(columns, listing.sample):
         return usual
-    # A table that pandas or R saved with its row numbers.
-    first = int(not columns[0] and len(columns) > 2)
-    others = [
-        name
-        for name in columns[first + 2 :]
-        if not is_bookkeeping(name) and named_like([name], WEIGHTS) is None
+    time = None if options.time is None else position(options.time, columns, listing.origin, "--time")
+    # pandas and R save a table with its row numbers, in a first column without a name.
+    numbered = listing.named and not columns[0]
+    free = [
+        place
+        for place in range(numbered, len(columns))
+        if place != time and named_like([columns[place]], WEIGHTS) is None
     ]
-    if strict and others and is_bookkeeping(columns[first]):
-        raise InputError(
-            f"No columns of {listing.origin} have the usual names of end points, and the first, "
-            f"'{columns[first]}', may only describe the row. Name two with --source and --target: "
-            f"{', '.join(columns[:20])}."
-        )
-    if strict and not first:
+    first, second, *others = free if len(free) > 1 else range(numbered and len(columns) > 2, len(columns))
+    if strict and listing.named and not all(is_bookkeeping(columns[place]) for place in others):
+        _check_described(listing, first, second)
+    if strict and (first, second) == (0, 1):
         _check_middle(listing)
-    return first, first + 1
+    return first, second
+
+
+def _check_described(listing: Listing, first: int, second: int) -> None:
+    """Refuse to take a column that numbers or dates the rows, while there are others to choose from."""
+    columns = listing.columns
+    for place in (first, second):
+        cells = [row[place] for row in listing.sample if place < len(row) and row[place]]
+        dated = bool(cells) and all(map(is_date, cells))
+        timed = named_like([columns[place]], TIMES) is not None
+        if dated or timed or (place == first and is_bookkeeping(columns[place])):
+            raise InputError(
+                f"No columns of {listing.origin} have the usual names of end points, and "
+                f"'{columns[place]}' may only describe the row. Name two with --source and --target: "
+                f"{', '.join(columns[:20])}."
+            )
 
 
 def _check_middle(listing: Listing) -> None:
