@@ -36,7 +36,7 @@ def follow(
     `ranking` is the earlier table of groups, and `cap` the earlier run's.
     """
     edges = dict(zip(ranking["group"].to_pylist(), ranking["edges"].to_pylist(), strict=True))
-    today = miner.rounds.map(_score, list(earlier.values()), miner.absorbed)
+    today = miner.rounds.each_group(_score, list(earlier.values()), miner.absorbed)
     # New beliefs can explain a group away, but one that has kept its edges has not dissolved.
     holding = {
         group
@@ -58,7 +58,7 @@ def _report_tracked(miner: Miner, earlier: Mapping[int, Ints]) -> dict[int, Foun
     tracked: dict[int, Found] = {}
     with stage("Following earlier groups", len(groups)) as advance:
         while groups:
-            ends = miner.rounds.map(_track, starts[: _count_apart(starts)], miner.absorbed)
+            ends = miner.rounds.each_group(_track, starts[: _count_apart(starts)], miner.absorbed)
             count = _count_apart(reached for reached, _ in ends)
             kept = {group: found for group, (_, found) in zip(groups[:count], ends, strict=False) if found}
             if kept:

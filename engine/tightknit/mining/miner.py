@@ -81,7 +81,7 @@ class Miner:
         return self.examine([peak.vertices for peak in leaders[:most]])
 
     def examine(self, groups: Sequence[Ints]) -> list[Found]:
-        return self.rounds.map(examine, groups, self.absorbed)
+        return self.rounds.each_group(examine, groups, self.absorbed)
 
     def report(self, groups: Sequence[Found]) -> None:
         """The groups were examined under the current background, and share no cell."""

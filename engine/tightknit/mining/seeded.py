@@ -23,7 +23,7 @@ _LIMITS_A_BUDGET = 64
 """A seed's climb pauses after this fraction of the budget, lest a whole wave climb one huge group."""
 _SNOWBALLS = (256, 256, 2048, 2048)
 _HUGE_FROM = 4096
-_CENTRES_A_TASK = 256
+_CENTRES_A_TASK = 1024
 
 
 class SeededSearch(Search):
