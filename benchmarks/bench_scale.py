@@ -6,12 +6,14 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 
 from benchmarks.bench_mining import planted_file, recovered
 from benchmarks.bench_models import planted_store
-from benchmarks.harness import Row, cached, measure, tightknit
+from benchmarks.harness import Row, cached, fastest, measure, tightknit
+from tightknit.runtime.opening import open_runtime
 from tightknit.tracking.agreement import nmi
 
 MILLION = 1_000_000
@@ -19,7 +21,6 @@ VERBS = {"`mine`": ("mine", {}), "R-IB": ("fit", {"model": "rib"}), "EPM": ("fit
 SHORT = {"sweeps": 12, "chains": 1}
 
 # What the projection assumes of a cluster.
-ROUND_SECONDS = 0.015
 BYTES_A_SECOND = 1.25e9
 
 
@@ -90,56 +91,67 @@ def slow_tenfold_epm(scratch):
     yield from _tenfold("EPM", scratch, sweeps=30)
 
 
-def slow_speedup(scratch):
-    """The verb's own time, from an open store; for the samplers, a sweep."""
-    for name in VERBS:
+def slow_speedup(scratch, names=VERBS):
+    """The verb's own time, from an open store; for the samplers, a sweep. The workers are up already."""
+    for name in names:
         store, _ = workload(name, MILLION, scratch)
 
         def seconds(store=store, name=name, **options):
             # A sampler gives the mean of many sweeps, and `mine` one short run.
-            repeats = 3 if name == "`mine`" else 1
+            repeats = 5 if name == "`mine`" else 1
             runs = (probe(name, store, short=True, **options).json for _ in range(repeats))
             return min(run.get("sweep", run["seconds"]) for run in runs)
 
-        alone, threads = seconds(workers=1), seconds(workers=2)
-        with processes(2) as client:
-            apart = seconds(cluster=client.scheduler.address)
-        yield Row(
-            f"{name} at 1M nodes: two threads, and two processes, against one thread",
-            "1.7×, 1.5×",
-            f"{alone / threads:.2f}×, {alone / apart:.2f}× (of {alone:.2f} s)",
-            alone / threads >= 1.7 and alone / apart >= 1.5,
-        )
+        threads, apart = [seconds(workers=count) for count in (1, 2)], []
+        for count in (1, 2):
+            with processes(count) as client:
+                apart.append(seconds(cluster=client.scheduler.address))
+        for what, (one, two), target in (("threads", threads, 1.7), ("worker processes", apart, 1.5)):
+            measured = f"{one / two:.2f}× ({one:.3g} s, {two:.3g} s)"
+            yield Row(
+                f"{name} at 1M nodes: two {what} against one", f"{target}×", measured, one >= target * two
+            )
 
 
-def projected_seconds(facts, workers, scale=1):
-    """A round takes its share of the work, or its longest task, plus a fixed cost and its bytes.
+def call_seconds():
+    """What one worker adds to a round that has no work."""
+    with processes(2) as client, open_runtime(client) as runtime:
+        return fastest(lambda: [runtime.map(abs, range(2)) for _ in range(200)]) / 400
 
-    On a graph `scale` times as large, everything but the size of a task and the count of rounds grows alike.
+
+def projected_seconds(facts, call, workers, scale=1):
+    """A round takes its share of the work, or its longest task, plus its calls and its bytes.
+
+    On a graph `scale` times as large, all work and bytes grow alike, and so does the number of tasks.
     """
-    rounds = facts["rounds"]
-    sent = workers * facts["sent_once"]
-    sent += sum(min(workers, each["tasks"] * scale) * each["to_each"] + each["in_all"] for each in rounds)
-    serial = facts["seconds"] - sum(each["work"] for each in rounds)
-    parallel = sum(max(scale * each["work"] / workers, each["longest"]) for each in rounds)
-    return scale * (serial + sent / BYTES_A_SECOND) + parallel + ROUND_SECONDS * len(rounds)
+    rounds = pd.DataFrame(facts["rounds"])
+    busy = np.minimum(workers, rounds["tasks"] * scale)
+    # EPM's rounds double once more, in their tasks and in their number, and no further.
+    more = np.where(rounds["holding"] & (scale > 1), 2, 1)
+    busy = np.where(rounds["holding"], np.minimum(busy, more * rounds["tasks"]), busy)
+    sent = busy * rounds["to_each"] + rounds["besides"] + 2 * more * rounds["between"] / busy
+    work = np.maximum(scale * rounds["work"] / busy, rounds["longest"])
+    serial = facts["seconds"] - rounds["work"].sum()
+    return scale * serial + (work + call * busy * more + scale * sent / BYTES_A_SECOND).sum()
 
 
-def slow_projection(scratch):
-    for name in VERBS:
+def slow_projection(scratch, names=VERBS):
+    call = call_seconds()
+    yield Row("A round without work, for each worker", "", f"{call * 1e3:.2f} ms")
+    for name in names:
         facts = probe(name, workload(name, MILLION, scratch)[0], rounds=True).json
         rounds = pd.DataFrame(facts["rounds"])
         serial = 1 - rounds["work"].sum() / facts["seconds"]
-        each, besides = rounds[["to_each", "in_all"]].mean() / 1e6
+        each, besides, between = rounds[["to_each", "besides", "between"]].mean() / 1e6
         yield Row(
             f"{name} at 1M nodes: the coordinator's serial share",
             "10%",
-            f"{serial:.1%} of {facts['seconds']:.1f} s; {len(rounds)} rounds, "
-            f"on average {each:.2g} MB to each worker and {besides:.2g} MB besides",
+            f"{serial:.1%} of {facts['seconds']:.1f} s; {len(rounds)} rounds, on average {each:.2g} MB to each "
+            f"worker, {besides:.2g} MB besides, and {between:.2g} MB between workers",
             serial < 0.1,
         )
-        small, large = ([projected_seconds(facts, count, scale) for count in (16, 64)] for scale in (1, 100))
-        measured = "10M edges: {:.0f} s, {:.0f} s; a billion: {:.0f} s, {:.0f} s".format(*small, *large)
+        times = [projected_seconds(facts, call, count, scale) for scale in (1, 100) for count in (16, 64)]
+        measured = "10M edges: {:.1f} s, {:.1f} s; a billion: {:.0f} s, {:.0f} s".format(*times)
         yield Row(f"{name}, **projected** to 16 and 64 workers", "", measured)
 
 
@@ -148,9 +160,9 @@ def _private_gb(pid):
     return int(line.split()[1]) * 1024 / 1e9
 
 
-def slow_four_workers(scratch, nodes=10 * MILLION):
+def slow_four_workers(scratch, nodes=10 * MILLION, names=("`mine`", "R-IB")):
     """A worker's private memory, beyond what it holds after the same verb on a small graph."""
-    for name in ("`mine`", "R-IB"):
+    for name in names:
         store, _ = workload(name, nodes, scratch)
         probe(name, store, short=True, out=scratch / name / "local")
         with processes(4) as client:

@@ -25,6 +25,14 @@ class Counted:
         return Counted, ()
 
 
+def first_of(*arguments):
+    return arguments[0]
+
+
+def value_at(place, values):
+    return values[place]
+
+
 def held_range(size):
     return np.arange(size), os.getpid()
 
@@ -59,12 +67,22 @@ def runtime(client):
 def test_a_shared_value_goes_to_each_worker_once_and_is_dropped_with_it(runtime, client):
     value = runtime.share(Counted())
     for _ in range(5):
-        runtime.map(lambda *_: None, range(16), {"nested": [value]}, uneven=True)
+        runtime.map(first_of, range(16), {"nested": [value]}, uneven=True)
     assert value.sent == 2
     before = values_by_desk(client)
     del value
     runtime.map(abs, range(2))
     assert values_by_desk(client) == [size - 1 for size in before]
+
+
+def test_a_vector_that_changes_a_little_is_patched_exactly(runtime):
+    rng, state = np.random.default_rng(0), np.zeros(100_000)
+    for changes in (0, 10, 0, 90_000, 50, 3):
+        state[rng.integers(len(state), size=changes)] = rng.choice([-0.0, np.nan, 1.5], changes)
+        # With one item, the other worker misses a round.
+        copies = runtime.map(value_at, [slice(None)] * (1 if changes == 50 else 2), state)
+        assert all(copy.tobytes() == state.tobytes() for copy in copies)
+    assert len(runtime._stock.patches) == 1
 
 
 def test_held_arrays_follow_their_items_from_worker_to_worker(runtime, client):
@@ -85,7 +103,7 @@ def test_a_lost_workers_items_run_on_another(runtime, tmp_path):
     table = runtime.share(np.arange(9))
     assert runtime.map(die_once, range(4), str(tmp_path / "died")) == [0, 1, 2, 3]
     assert (tmp_path / "died").exists()
-    assert runtime.map(lambda at, values: values[at], range(9), table) == list(range(9))
+    assert runtime.map(value_at, range(9), table) == list(range(9))
 
 
 def test_arrays_that_went_with_their_worker_are_reported_lost(runtime):

@@ -8,6 +8,18 @@ from tightknit.runtime.opening import open_runtime
 from tightknit.runtime.progress import listening
 
 
+def value_at(place, values):
+    return values[place]
+
+
+def held_range(size):
+    return {"values": np.arange(size)}, size
+
+
+def refuse(item):
+    raise InputError("refused")
+
+
 @pytest.fixture(params=["one thread", "three threads", "two processes"])
 def runtime(request):
     cluster = request.getfixturevalue("client") if request.param == "two processes" else None
@@ -19,11 +31,11 @@ def runtime(request):
 def test_results_come_in_order_with_large_shared_arrays(runtime, uneven):
     table = np.arange(100_000)
     for shared in (table, runtime.share(table)):
-        assert runtime.map(lambda at, values: values[at], range(99), shared, uneven=uneven) == list(range(99))
+        assert runtime.map(value_at, range(99), shared, uneven=uneven) == list(range(99))
 
 
 def test_held_arrays_serve_later_items_and_can_be_fetched(runtime):
-    done = runtime.hold(lambda size: ({"values": np.arange(size)}, size), range(9))
+    done = runtime.hold(held_range, range(9))
     assert [size for _, size in done] == runtime.map(len, [held["values"] for held, _ in done]) == [*range(9)]
     assert np.asarray(done[3][0]["values"]).tolist() == [0, 1, 2]
 
@@ -34,9 +46,6 @@ def test_sums_round_alike_everywhere(runtime):
 
 
 def test_an_error_in_a_task_reaches_the_caller(runtime):
-    def refuse(item):
-        raise InputError("refused")
-
     with pytest.raises(InputError, match="refused"):
         runtime.map(refuse, range(8))
 

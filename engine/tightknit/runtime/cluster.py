@@ -7,7 +7,6 @@ would cost ten times as much, and all its arguments would pass through a third p
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
 from typing import Any
 
 from distributed import Client
@@ -28,16 +27,6 @@ _MOST_LOSSES = 3
 """Of workers that had the same items. Beyond that, the items themselves are the likely cause."""
 
 Calls = dict[Future[Answer | None], Link]
-
-
-@dataclass(eq=False)
-class _Arguments:
-    """A round's shared arguments as one value, which a worker gets once for all its hands."""
-
-    values: tuple[Any, ...]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return tuple, (self.values,)
 
 
 class Cluster(Runtime):
@@ -88,7 +77,7 @@ class Cluster(Runtime):
         advance: Callable[[int], None],
     ) -> list[Any]:
         """Each worker's first hand is the one at its own place. The rest go to whoever comes free."""
-        arguments = self.share(_Arguments(work.shared))
+        arguments = self._stock.arguments(work.shared)
         playing: dict[Link, int] = {}
         users: dict[Held, set[Link]] = defaultdict(set)
         done: list[list[Any]] = [[] for _ in hands]

@@ -5,7 +5,6 @@ import pickle
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from distributed.protocol import to_serialize
 
@@ -15,22 +14,30 @@ Parcel = Sequence[Any]
 _LARGE_BYTES = 1 << 16
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+def _left_out(name: str) -> Any:
+    """Marks a value's place in a pickle. `_Unpacker` puts its own look-up in place of this function."""
+    raise LookupError(name)
+
+
+class _Packer(pickle.Pickler):
     name_of: Callable[[Any], str | None]
 
-    def persistent_id(self, value: Any) -> str | None:
-        return self.name_of(value)
+    # Unlike `persistent_id`, this is not asked about every number and string.
+    def reducer_override(self, value: Any) -> Any:
+        name = self.name_of(value)
+        return NotImplemented if name is None else (_left_out, (name,))
 
 
 class _Unpacker(pickle.Unpickler):
     named: Callable[[str], Any]
 
-    def persistent_load(self, name: str) -> Any:
-        return self.named(name)
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return self.named if found is _left_out else found
 
 
 def pack(value: Any, name_of: Callable[[Any], str | None] = lambda _: None) -> Parcel:
-    """`name_of` sees every object within `value`, and names those that are to be left out."""
+    """`name_of` sees every object in `value` that has no built-in type, and names those to leave out."""
     file, large = io.BytesIO(), []
 
     def is_small(buffer: pickle.PickleBuffer) -> bool:

@@ -4,13 +4,18 @@ import weakref
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from tightknit.arrays import Array
+import numpy as np
+
+from tightknit.arrays import Array, Ints
 from tightknit.runtime.link import Link
 from tightknit.runtime.mapreduce import Lost
 from tightknit.runtime.parcels import Parcel, pack
+
+_LONG_VECTOR = 1 << 16
 
 
 class Entry:
@@ -45,11 +50,42 @@ class Held(Entry):
         return self._fetch(self)
 
 
+@dataclass(eq=False)
+class _Arguments:
+    """A round's shared arguments as one value, which a desk gets once for all its work in that round."""
+
+    values: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (self.values,)
+
+
+@dataclass(frozen=True, eq=False)
+class _Patch:
+    """Unpickles as `earlier` with other values in a few places."""
+
+    earlier: Array
+    places: Ints
+    values: Array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _patched, (self.earlier, self.places, self.values)
+
+
+def _patched(earlier: Array, places: Ints, values: Array) -> Array:
+    patched = earlier.copy()
+    patched[places] = values
+    return patched
+
+
 class Stock:
     """The values that were shared, by their identity, for as long as they live."""
 
     def __init__(self) -> None:
         self.entries: dict[int, Entry] = {}
+        self.patches: dict[int, _Patch] = {}
+        """How this round's vectors differ from the last round's, where that is little."""
+        self._vectors: dict[tuple[str, int], Array] = {}
         self._numbers = count()
 
     def add(self, value: Any) -> None:
@@ -61,6 +97,28 @@ class Stock:
             with suppress(TypeError):
                 weakref.finalize(value, self.entries.pop, id(value)).atexit = False
                 self.entries[id(value)] = Entry(str(next(self._numbers)))
+
+    def arguments(self, shared: tuple[Any, ...]) -> object:
+        """Begin a round. The answer unpickles as `shared`."""
+        before, self._vectors, self.patches = self._vectors, {}, {}
+        arguments = _Arguments(tuple(self._version(value, before) for value in shared))
+        self.add(arguments)
+        return arguments
+
+    def _version(self, value: Any, before: dict[tuple[str, int], Array]) -> Any:
+        """A lasting copy of a long vector. Such a state tends to come again, with few changes."""
+        is_long = isinstance(value, np.ndarray) and value.ndim == 1 and len(value) >= _LONG_VECTOR
+        if not is_long or id(value) in self.entries:
+            return value
+        kind, bits = (value.dtype.str, len(value)), f"u{value.itemsize}"
+        vector = self._vectors[kind] = value.copy()
+        self.add(vector)
+        if (earlier := before.get(kind)) is not None:
+            changed = vector.view(bits) != earlier.view(bits)
+            if np.count_nonzero(changed) * (8 + value.itemsize) < value.nbytes // 2:
+                places = np.flatnonzero(changed)
+                self.patches[id(vector)] = _Patch(earlier, places, vector[places])
+        return vector
 
 
 class Delivery:
@@ -96,7 +154,9 @@ class Delivery:
             if self._link not in entry.links:
                 entry.links.add(self._link)
                 # Whatever it refers to is shipped before it.
-                self._shipped[entry.name] = self._pack(value)
+                patch = self._stock.patches.get(id(value))
+                patchable = patch and self._link in entries[id(patch.earlier)].links
+                self._shipped[entry.name] = self._pack(patch if patchable else value)
             return entry.name
 
         return pack(whole, name_of)

@@ -9,7 +9,7 @@ from tightknit.arrays import Floats, Ints
 from tightknit.graph.adjacency import Adjacency
 from tightknit.models.blocks.count_kernels import Lists, compact, draw_counts, tally
 from tightknit.models.sampler import Observed
-from tightknit.runtime.mapreduce import Runtime
+from tightknit.runtime.mapreduce import Runtime, cut
 
 _NONE = np.empty(0, np.int32)
 
@@ -83,12 +83,9 @@ class Counts:
 
 
 def bundles(adjacency: Adjacency, side: int, runtime: Runtime) -> list[list[range]]:
-    """A side's partitions, in one run for each worker. Only for sums of whole numbers, which are exact."""
+    """A side's partitions, in one run for each worker. Only for results that no cut changes."""
     partitions = adjacency.partitions(side)
-    count = min(len(partitions), runtime.slots)
-    return [
-        partitions[len(partitions) * n // count : len(partitions) * (n + 1) // count] for n in range(count)
-    ]
+    return cut(partitions, [1] * min(len(partitions), runtime.slots))
 
 
 def listed(adjacency: Adjacency, partition: range, vertices: Ints) -> Lists:

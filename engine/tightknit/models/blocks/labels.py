@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tightknit.arrays import Floats, Ints
+from tightknit.arrays import Array, Floats, Ints
 from tightknit.runtime.jit import kernel
 
 LABEL = np.uint16
@@ -12,6 +12,13 @@ LABEL = np.uint16
 def entropy(counts: Ints | Floats) -> float:
     shares = counts[counts > 0] / counts.sum()
     return float(-(shares * np.log(shares)).sum())
+
+
+def sums(labels: Ints, values: Array, count: int) -> Floats:
+    """`np.bincount` with weights, at a fifth of its cost."""
+    totals = np.zeros(count)
+    _add_up(labels, values, totals)
+    return totals
 
 
 def overlaps(labels: Ints, others: Ints) -> Ints:
@@ -33,6 +40,12 @@ def vote(draws: Ints, reference: Ints) -> tuple[Ints, Floats]:
     groups, most = reference.copy(), np.empty(len(reference), np.int32)
     _count_votes(draws, matches, np.zeros(int(reference.max()) + 1, np.int32), groups, most)
     return groups, most / len(draws)
+
+
+@kernel
+def _add_up(labels: Ints, values: Array, totals: Floats) -> None:
+    for i in range(len(labels)):
+        totals[labels[i]] += values[i]
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tightknit.arrays import Floats, Ints
+from tightknit.arrays import Array, Floats, Ints
 from tightknit.models.blocks.blocks import Blocks, Priors
-from tightknit.models.blocks.counts import Counts
+from tightknit.models.blocks.counts import Counts, bundles
 from tightknit.models.blocks.move_kernels import LANES, Terms, Totals, accept, propose
 from tightknit.models.blocks.score_kernels import Law
 
@@ -46,27 +46,37 @@ def _move_side(blocks: Blocks, side: int, law: Law, terms: Terms, totals: Totals
         return propose(law, counts.of(partitions[0])[0], groups, terms, totals, key, True)[1]
     waves = WAVES if law.undirected else 1
     ends = np.empty(len(blocks.labels(side)), np.int32)
-    shared = counts, law, runtime.share(terms), key
+    runtime.share((counts, terms))
     for wave in range(waves):
-        found = runtime.map(_propose, partitions, shared, groups, totals, (wave, waves))
-        movers, proposed, their_ends, leads, wave_ends = map(np.concatenate, zip(*found, strict=True))
+        runs = bundles(counts.data.edges, side, runtime)
+        found = runtime.map(_propose, runs, counts, law, terms, key, groups, totals, (wave, waves))
+        movers, proposed, their_ends, leads, wave_ends = _joined(found)
         accept(law, movers, proposed, their_ends, leads, groups, terms, totals, key)
         ends[wave::waves] = wave_ends
     return ends
 
 
 def _propose(
-    partition: range,
-    shared: tuple[Counts, Law, Terms, np.uint64],
+    partitions: list[range],
+    counts: Counts,
+    law: Law,
+    terms: Terms,
+    key: np.uint64,
     groups: Ints,
     totals: Totals,
     turn: tuple[int, int],
-) -> tuple[Ints, Ints, Ints, Floats, Ints]:
-    (counts, law, terms, key), (wave, waves) = shared, turn
-    first = partition.start + (wave - partition.start) % waves
-    lists = counts.of(
-        partition, np.arange(first, partition.stop, waves, dtype=np.int32) if waves > 1 else None
-    )[0]
-    proposed, ends, leads = propose(law, lists, groups, terms, totals, key, False)
-    moving = np.flatnonzero(proposed != groups[first : partition.stop : waves])
-    return lists.vertices[moving], proposed[moving], ends[moving], leads[moving], ends
+) -> list[Array]:
+    """The vertices that would move, with their proposals, ends and leads; and the ends of all."""
+    (wave, waves), found = turn, []
+    for partition in partitions:
+        first = partition.start + (wave - partition.start) % waves
+        vertices = np.arange(first, partition.stop, waves, dtype=np.int32) if waves > 1 else None
+        lists = counts.of(partition, vertices)[0]
+        proposed, ends, leads = propose(law, lists, groups, terms, totals, key, False)
+        moving = np.flatnonzero(proposed != groups[first : partition.stop : waves])
+        found.append([lists.vertices[moving], proposed[moving], ends[moving], leads[moving], ends])
+    return _joined(found)
+
+
+def _joined(parts: list[list[Array]]) -> list[Array]:
+    return [np.concatenate(pieces) for pieces in zip(*parts, strict=True)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from tightknit.arrays import Floats, Ints
 from tightknit.models.blocks.blocks import Blocks, Priors
+from tightknit.models.blocks.labels import sums
 from tightknit.models.blocks.score_kernels import Law, side_score, table_score
 from tightknit.models.sampler import Observed
 
@@ -110,14 +111,14 @@ def draw_weights(priors: Priors, blocks: Blocks, ends: list[Ints], rng: np.rando
     for side in blocks.sides if priors.poisson else ():
         c, partitions, labels = priors.c[side], adjacency.partitions(side), blocks.labels(side)
         if rng is None:
-            raw = c + ends[side]
+            raw = (c + ends[side]).astype(np.float32)
         elif len(partitions) == 1:
             raw = _gammas((rng, ends[side]), c)
         else:
             pieces = np.split(ends[side], [part.start - partitions[0].start for part in partitions[1:]])
             seeds = rng.integers(1 << 63, size=len(pieces)).tolist()
             raw = np.concatenate(blocks.runtime.map(_gammas, zip(seeds, pieces, strict=True), c))
-        scales = blocks.sizes[side] / np.bincount(labels, raw)
+        scales = blocks.sizes[side] / sums(labels, raw, len(blocks.sizes[side]))
         weights.append(raw * scales.astype(np.float32).take(labels))
     return np.concatenate(weights, dtype=np.float32)
 
@@ -136,7 +137,7 @@ def _gammas(item: tuple[int | np.random.Generator, Ints], c: float) -> Floats:
 def _side_summary(blocks: Blocks, side: int, ends: Ints) -> tuple[Floats, Floats, Floats, Floats]:
     repeats = np.bincount(ends)
     totals = repeats.nonzero()[0]
-    by_group = np.bincount(blocks.labels(side), ends).astype(np.float64)
+    by_group = sums(blocks.labels(side), ends, len(blocks.sizes[side]))
     return blocks.sizes[side], by_group, totals.astype(np.float64), repeats[totals].astype(np.float64)
 
 

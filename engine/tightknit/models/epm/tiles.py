@@ -107,7 +107,7 @@ class Tiling:
 
 
 def cut_tiles(data: Observed, runtime: Runtime) -> Tiling:
-    graph, dealing = data.edges, Dealing.of(data.edges)
+    graph, dealing = data.edges, runtime.share(Dealing.of(data.edges))
     degrees = runtime.share(graph.degrees.astype(np.int32))
     edges, missing = (
         [cut for cut, _ in runtime.hold(_cut_partition, cells.partitions(), cells, degrees, dealing)]
