@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import tightknit as tk
+from tightknit.api.predict import recommended
 from tightknit.prediction import evaluating
 
 QUICK = {"sweeps": 40, "chains": 1, "quiet": True}
@@ -148,3 +149,14 @@ def test_shortlists_on_a_cluster_are_those_of_this_machine(fitted, client, tmp_p
     monkeypatch.setattr("tightknit.prediction.recommending.SCORING_BUDGET", 0)
     there = tk.recommend(fitted, top=2, cluster=client, scratch=tmp_path, quiet=True)
     assert there.equals(tk.recommend(fitted, top=2, quiet=True))
+
+
+@pytest.mark.parametrize("file", ["best.csv", "best.parquet"])
+def test_long_names_are_held_once_and_written_in_full(file, tmp_path):
+    graph = nx.relabel_nodes(cliques(), lambda node: node + "x" * 1000)
+    result = tk.fit(graph, model="epm", **QUICK)
+    made = recommended(result, {"out": tmp_path / file, "quiet": True})
+    assert made.table.nbytes < 100 * len(made.table) + 2 * 1100 * len(graph)
+    written = (pd.read_csv if file.endswith("csv") else pd.read_parquet)(tmp_path / file)
+    pd.testing.assert_frame_equal(written, made.frame(), check_dtype=False)
+    assert set(written["source"]) == set(graph)

@@ -21,7 +21,7 @@ from tightknit.results.export_file import check_not_origin, check_replaceable, e
 from tightknit.results.export_tables import write_table_file
 from tightknit.results.extensions import TABLE_EXTENSIONS
 from tightknit.runtime.progress import note, stage
-from tightknit.storage.columns import to_arrow
+from tightknit.storage.columns import table_of, to_arrow, to_numpy
 from tightknit.storage.output import check_apart
 
 if TYPE_CHECKING:
@@ -35,9 +35,8 @@ class Predictions:
     """A table of pairs, as `predict` and `recommend` make it."""
 
     graph: GraphData
-    numbers: tuple[Ints, Ints]
-    """The number of each source and of each target, on its side."""
     table: pa.Table
+    """Ids and labels are dictionary columns over their side's nodes, so no row holds a copy of a name."""
     out: str | None
     unchanged: bool
 
@@ -51,10 +50,12 @@ class Predictions:
 
     def frame(self) -> "pd.DataFrame":
         """With the ids exactly as they came."""
-        frame = self.table.to_pandas()
+        plain = [(each.name, getattr(each.type, "value_type", each.type)) for each in self.table.schema]
+        frame = self.table.cast(pa.schema(plain)).to_pandas()
         for side, end in enumerate(_ENDS):
             if (names := self.graph.names_of(side)).literals is not None:
-                distinct, places = np.unique(self.numbers[side], return_inverse=True)
+                numbers = to_numpy(self.table[end].chunk(0).indices)
+                distinct, places = np.unique(numbers, return_inverse=True)
                 frame[end] = np.fromiter(names.objects(distinct), object)[places]
         return frame
 
@@ -142,14 +143,16 @@ def _numbers(graph: GraphData, pairs: pa.Table, side: int) -> Ints:
 def _written(
     graph: GraphData, numbers: tuple[Ints, Ints], more: Mapping[str, Array], options: PredictOptions
 ) -> Predictions:
-    ends = {end: graph.names_of(side).ids.take(to_arrow(numbers[side])) for side, end in enumerate(_ENDS)}
-    table, unchanged = pa.table({**ends, **{name: to_arrow(values) for name, values in more.items()}}), False
+    ends, labels = {}, {}
     for side, end in enumerate(_ENDS):
-        if (labels := graph.names_of(side).labels) is not None:
-            table = table.append_column(f"{end}_label", labels.take(to_arrow(numbers[side])))
+        names, places = graph.names_of(side), to_arrow(numbers[side])
+        ends[end] = pa.DictionaryArray.from_arrays(places, names.ids)
+        if names.labels is not None:
+            labels[f"{end}_label"] = pa.DictionaryArray.from_arrays(places, names.labels)
+    table, unchanged = table_of({**ends, **more, **labels}), False
     if options.out is not None:
         with stage("Writing the table"):
             unchanged = not write_table_file(table, options.out, options.replace)
         if unchanged:
             note(f"{options.out} is unchanged: it holds this table already.")
-    return Predictions(graph, numbers, table, options.out, unchanged)
+    return Predictions(graph, table, options.out, unchanged)
