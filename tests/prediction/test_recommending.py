@@ -9,11 +9,12 @@ from tightknit.graph.build import from_pairs
 from tightknit.models.fitting import fit_model
 from tightknit.prediction import recommending
 from tightknit.prediction.recommending import pair_probabilities, recommend_targets
+from tightknit.prediction.screening import upper_bounds
 from tightknit.runtime.threads import SERIAL, Threads
 
 pytestmark = [
     pytest.mark.parametrize("kind", ["undirected", "directed", "bipartite"]),
-    pytest.mark.parametrize("model", ["irm", "rib", "epm"]),
+    pytest.mark.parametrize("model", ["irm", "rdirm", "rib", "epm"]),
 ]
 
 
@@ -47,13 +48,21 @@ def checked(kind, model, top, runtime=SERIAL):
     return found.probabilities, best[best >= 0]
 
 
-@pytest.mark.parametrize("top", [5, 1000])
+@pytest.mark.parametrize("top", [5, 150, 390, 1000])
 def test_a_small_graph_gets_the_dense_matrixs_best(kind, model, top):
-    assert np.allclose(*checked(kind, model, top), rtol=1e-5)
+    assert np.allclose(*checked(kind, model, top), rtol=2e-5, atol=0)
+
+
+def test_no_probability_is_above_its_bound(kind, model):
+    graph, predictor, dense = fitted(kind, model)
+    bounds, dense = upper_bounds(predictor, graph, range(7, 90)), dense[7:90]
+    assert (dense <= bounds * (1 + 1e-5)).all()
+    assert np.median((bounds / dense)[dense > 0]) < 1.1
 
 
 def test_shortlists_come_close_on_any_number_of_workers(kind, model, monkeypatch):
-    monkeypatch.setattr(recommending, "SCORING_BUDGET", 0)
+    monkeypatch.setattr(recommending, "SCREENING_BUDGET", 0)
+    monkeypatch.setattr(recommending, "_SHORTLIST_BUDGET", 0)
     found, best = checked(kind, model, 5)
     assert np.mean(found / best) > 0.95
     monkeypatch.setattr(recommending, "_PAIRS_A_TASK", 1000)

@@ -9,7 +9,8 @@ from tightknit.runtime.threads import SERIAL
 
 def test_a_hub_that_wanders_between_groups_does_not_choose_for_them(monkeypatch):
     """Node 0 is in group 0 only in the draws that are sketched. Groups link within themselves."""
-    monkeypatch.setattr(recommending, "SCORING_BUDGET", 0)
+    monkeypatch.setattr(recommending, "SCREENING_BUDGET", 0)
+    monkeypatch.setattr(recommending, "_SHORTLIST_BUDGET", 0)
     graph = from_pairs("undirected", (200, 200), np.array([0, 0]), np.array([1, 2]))
     rates, draws = np.array([[0.2, 0.001], [0.001, 0.2]], np.float32), []
     for draw in range(24):

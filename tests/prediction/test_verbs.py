@@ -146,7 +146,8 @@ def test_an_interrupted_evaluation_keeps_its_finished_folds(tmp_path, monkeypatc
 
 
 def test_shortlists_on_a_cluster_are_those_of_this_machine(fitted, client, tmp_path, monkeypatch):
-    monkeypatch.setattr("tightknit.prediction.recommending.SCORING_BUDGET", 0)
+    monkeypatch.setattr("tightknit.prediction.recommending.SCREENING_BUDGET", 0)
+    monkeypatch.setattr("tightknit.prediction.recommending._SHORTLIST_BUDGET", 0)
     there = tk.recommend(fitted, top=2, cluster=client, scratch=tmp_path, quiet=True)
     assert there.equals(tk.recommend(fitted, top=2, quiet=True))
 
