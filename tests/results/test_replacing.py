@@ -70,3 +70,11 @@ def test_what_is_no_path_is_refused(mined, given):
     for call in (tk.load, mined.save, mined.export):
         with pytest.raises(tk.InputError, match="where a path or a URL belongs"):
             call(given)
+
+
+def test_a_result_is_not_saved_over_the_store_that_it_came_from(tmp_path):
+    store = tk.ingest(KARATE, tmp_path / "store", quiet=True).path
+    result = tk.mine(store, top=1, quiet=True)
+    with pytest.raises(tk.InputError, match="overlaps the input"):
+        result.save(store, replace=True)
+    assert tk.load(saved := result.save(tmp_path / "result")).save(saved) == saved

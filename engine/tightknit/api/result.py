@@ -12,8 +12,8 @@ from tightknit.report.page import render
 from tightknit.results.members import member_vertices
 from tightknit.results.record import Record, write_record
 from tightknit.runtime.progress import stage
-from tightknit.storage.output import writing
-from tightknit.storage.places import Address
+from tightknit.storage.output import check_apart, writing
+from tightknit.storage.places import Address, place
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,6 +73,8 @@ class Result:
 
     def save(self, out: Address, replace: bool = False) -> UPath:
         """Write the result's folder, and return its path."""
+        if (store := self.graph.path) is not None and place(out) != self.path:
+            check_apart(out, [store])
         with writing(out, self.record.fingerprint, replace) as output:
             if not output.unchanged:
                 commit_record(self.record, output.staging)
