@@ -42,9 +42,9 @@ class SeededSearch(Search):
     def _explore(self, work: int) -> None:
         effort = self._effort
         effort.credit = work
-        with stage("Climbing", work) as advance:
-            while (before := effort.credit) > 0 and self._wave(0.0):
-                advance(before - max(effort.credit, 0))
+        with stage("Climbing") as advance:
+            while effort.credit > 0 and self._wave(0.0):
+                advance(1)
         self._snowball(_SNOWBALLS, effort.budget // 8)
         effort.credit = effort.reserve
 
