@@ -10,6 +10,7 @@ from tightknit.keys import pack
 from tightknit.models.sampler import Grouping, Observed
 from tightknit.results.members import members_table
 from tightknit.runtime.mapreduce import Runtime
+from tightknit.storage.columns import table_of, text_array, to_arrow
 
 
 def grouping_tables(
@@ -31,10 +32,11 @@ def grouping_tables(
     confidence = {"confidence": np.asarray(grouping.confidence[order], np.float64)}
     is_column = grouping.vertices >= graph.adjacency.shape[0]
     columns = np.bincount(grouping.groups[is_column], minlength=labels)[ranked]
-    sides = np.select([columns == 0, columns == sizes[ranked]], [graph.side_names[0], "column"], "both")
+    sides = np.select([columns == 0, columns == sizes[ranked]], [0, 1], 2)
+    side_names = text_array([graph.side_names[0], "column", "both"]).cast(pa.string()).take(to_arrow(sides))
     ranks = np.arange(1, len(ranked) + 1)
     return {
-        "groups": pa.table({"group": ranks, "rank": ranks, "size": sizes[ranked], "side": sides}),
+        "groups": table_of({"group": ranks, "rank": ranks, "size": sizes[ranked], "side": side_names}),
         "members": members_table(
             graph, groups[order], grouping.vertices[order], strength[order].astype(np.float64), confidence
         ),
@@ -58,7 +60,7 @@ def _blocks_table(data: Observed, home: Ints, width: int, runtime: Runtime) -> p
     density = edges / cells
     lift = density * (adjacency.cells - data.missing.edges) / adjacency.edges
     table = {"row_group": rows, "column_group": columns, "edges": edges, "cells": cells}
-    return pa.table({**table, "density": density, "lift": lift}).filter((rows > 0) & (columns > 0))
+    return table_of({**table, "density": density, "lift": lift}).filter(to_arrow((rows > 0) & (columns > 0)))
 
 
 def _count_blocks(adjacency: Adjacency, home: Ints, width: int, runtime: Runtime) -> tuple[Ints, Ints]:

@@ -37,11 +37,13 @@ def _show(result: "FitResult") -> None:
     import pyarrow.compute as pc
 
     from tightknit.results.members import member_vertices
+    from tightknit.storage.columns import to_arrow, to_numpy
 
     graph, tables, summary = result.record.graph, result.record.findings.tables, result.summary
     rows = []
+    ids = to_numpy(tables["members"]["group"])
     for row in tables["groups"][:GROUPS_SHOWN].to_pylist():
-        members = tables["members"].filter(pc.equal(tables["members"]["group"], row["group"]))
+        members = tables["members"].filter(to_arrow(ids == row["group"]))
         names = some_of(graph.shown(member_vertices(graph, members[:MEMBERS_SHOWN])), row["size"])
         rows.append((row["group"], row["side"], row["size"], pc.mean(members["confidence"]).as_py(), names))
     if rows:

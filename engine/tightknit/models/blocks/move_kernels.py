@@ -26,6 +26,7 @@ LANES = 32
 """Rows of weights are padded to a multiple of this, so that their loops have no scalar tail."""
 
 _REACH = np.float32(40.0)
+_ROOT_OF_HALF = np.float32(0.5**0.5).view(np.int32)
 
 
 class Terms(NamedTuple):
@@ -119,7 +120,7 @@ def accept(
 
 @inline
 def _drag(law: Law, load: float) -> float:
-    return math.log(law.c + max(load, 0.0)) if law.poisson else load
+    return _log(np.float32(law.c + max(load, 0.0))) if law.poisson else load  # type: ignore[return-value]
 
 
 @inline
@@ -192,3 +193,15 @@ def _exp(x: np.float32) -> np.float32:
     for _ in range(8):
         y *= y
     return y
+
+
+@inline
+def _log(x: np.float32) -> np.float32:
+    """log(x) to six digits, by the series of artanh around a power of two. This too vectorises."""
+    bits = np.float32(x).view(np.int32)
+    power = np.int32(bits - _ROOT_OF_HALF) >> np.int32(23)
+    rest = np.int32(bits - np.int32(power << np.int32(23))).view(np.float32)
+    y = (rest - np.float32(1.0)) / (rest + np.float32(1.0))
+    square = y * y
+    tail = np.float32(2 / 3) + square * (np.float32(2 / 5) + square * np.float32(2 / 7))
+    return np.float32(power) * np.float32(math.log(2.0)) + y * (np.float32(2.0) + square * tail)

@@ -99,9 +99,12 @@ def draw_rates(priors: Priors, counts: Floats, cells: Floats, rng: np.random.Gen
     a, b = priors.a + counts, priors.b + (cells if priors.poisson else cells - counts)
     if rng is None:
         return a / (b if priors.poisson else a + b)
-    rates = rng.standard_gamma(a) / b if priors.poisson else np.minimum(rng.beta(a, b), _MOST)
+    # An undirected graph's blocks are those of one triangle.
+    drawn = np.tri(len(a), dtype=bool) if len(priors.alpha) == 1 else np.ones(a.shape, bool)
+    rates, a, b = np.empty(a.shape), a[drawn], b[drawn]
+    rates[drawn] = _small_gammas(a, rng) / b if priors.poisson else np.minimum(rng.beta(a, b), _MOST)
     if len(priors.alpha) == 1:
-        rates = np.where(np.tri(len(rates), dtype=bool), rates, rates.T)
+        rates = np.where(drawn, rates, rates.T)
     return np.maximum(rates, _LEAST)
 
 
@@ -127,6 +130,12 @@ def _steps(directions: list[list[float]], length: float, rounds: int) -> Floats:
     """The last round's steps have this length. Those before are longer, for values that start far off."""
     lengths = [length ** ((turn + 1) / rounds) for turn in range(rounds)]
     return np.array([[each * part for part in direction] for each in lengths for direction in directions])
+
+
+def _small_gammas(shapes: Floats, rng: np.random.Generator) -> Floats:
+    """NumPy's own way is three times as slow for shapes near 0, which most blocks of many groups have."""
+    powers = np.minimum(rng.standard_exponential(len(shapes)) / shapes, 200.0)
+    return rng.standard_gamma(shapes + 1.0) * np.exp(-powers)
 
 
 def _gammas(item: tuple[int | np.random.Generator, Ints], c: float) -> Floats:

@@ -36,7 +36,7 @@ class Search:
         self.counts, self.runtime, self.rng = Counts(data), runtime, rng
         self.adjacency = data.edges
         self.sides = [slice(side.start, side.stop) for side in data.edges.sides]
-        self.degrees = [data.edges.degrees[side].astype(np.int32) for side in self.sides]
+        self.degrees: list[Ints] = [data.edges.degrees[side].astype(np.int32) for side in self.sides]
         self.priors = first_priors(data, poisson)
         self._adapted = False
 

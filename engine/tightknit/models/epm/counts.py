@@ -32,7 +32,7 @@ class Lists(NamedTuple):
     entries: Ints
     """Group and count in turn, vertex after vertex."""
 
-    def matrix(self, width: int, dtype: type = np.float32) -> "csr_array":
+    def matrix(self, width: int, dtype: type[np.generic] = np.float32) -> "csr_array":
         from scipy.sparse import csr_array
 
         indptr = np.append(np.int32(0), np.cumsum(self.lengths, dtype=np.int32))
