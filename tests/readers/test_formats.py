@@ -133,7 +133,7 @@ def test_faulty_files(read_text, name, content, message):
 def test_na_in_a_matrix_is_a_missing_cell(read_text):
     graph = read_text(",x,y\na,1,NA\nb,0,1\n")
     assert (edges(graph), by_id(graph, *graph.missing.T)) == (pairs("ax by"), pairs("ay"))
-    graph = read_text(",a,b,c\na,NA,1,NA\nb,1,NA,1\nc,NA,NA,NA\n")
+    graph = read_text(",a,b,c,d\na,NA,1,NA,0\nb,1,NA,1,0\nc,NA,NA,NA,0\nd,0,0,0,NA\n")
     assert (edges(graph), by_id(graph, *graph.missing.T)) == (pairs("ab bc"), pairs("ac"))
 
 

@@ -51,6 +51,15 @@ def test_stored_zeros_are_no_edges_and_the_matrix_is_left_as_it_was():
     assert (size(read(matrix)), edges(read(matrix)), matrix.nnz) == (("directed", 4, 2), pairs("01 21"), 5)
 
 
+def test_the_empty_cells_of_a_pivot_table_are_no_edges():
+    rows = pd.DataFrame({"customer": [*"aabc"], "product": [*"xyyz"], "stars": [5, 3, 4, 1]})
+    pivot = rows.pivot_table(index="customer", columns="product", values="stars")
+    graph = tk.read(pivot, quiet=True).data
+    assert graph.fingerprint == tk.read(pivot.fillna(0), quiet=True).data.fingerprint
+    assert "the empty cells are no edges" in graph.reading["summary"]
+    assert len(tk.read(pivot, min_value=2, quiet=True).data.missing) == 5
+
+
 def test_nan_and_masked_cells_are_missing():
     matrix = np.array([[1, np.nan, 0], [0, 1, 1]])
     for source in (matrix, np.ma.masked_invalid(matrix), pd.DataFrame(matrix)):

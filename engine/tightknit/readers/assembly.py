@@ -93,6 +93,10 @@ def assemble(listings: Iterable[Listing], options: ReadOptions, runtime: Runtime
         raise account.no_edges()
     names = with_listed_labels(tuple(Names(ids) for ids, _ in sides), account.nodes)
     missing = _missing_cells(adjacency, np.concatenate(unknown, axis=1))
+    if len(missing) and len(missing) + adjacency.edges == adjacency.cells:
+        # As in a pivot table. If they were unknown, every known cell would be an edge.
+        missing = missing[:0]
+        account.first.notes.append("no cell is 0, so the empty cells are no edges")
     return GraphData(adjacency, names, missing, account.reading(adjacency, len(missing)))
 
 
