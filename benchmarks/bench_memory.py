@@ -41,14 +41,17 @@ def compare(scratch, nodes, edges, *commands, stored=False):
 def compare_workers(scratch, nodes, edges, *commands):
     (scratch / "two.toml").write_text('type = "local"\nworkers = 2')
     for number, (verb, *options) in enumerate(commands):
-        out, peak = scratch / f"workers-{number}", 0
+        out, peaks = scratch / f"workers-{number}", {"command": 0, "worker": 0}
         line = [verb, graph(nodes, edges), "--out", out, "--cluster", scratch / "two.toml", "--quiet"]
         process = psutil.Popen([*TIGHTKNIT, *line, *options], stdout=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max([peak, *(worker.memory_info().rss for worker in process.children())])
+                for part, members in (("command", [process]), ("worker", process.children())):
+                    peaks[part] = max([peaks[part], *(member.memory_info().rss for member in members)])
             time.sleep(0.02)
-        yield row(f"`{' '.join([verb, *options])}`, {nodes:,} nodes: one of two workers", out, "worker", peak)
+        for part, peak in peaks.items():
+            what = f"`{' '.join([verb, *options])}`, {nodes:,} nodes, on two workers: the {part}"
+            yield row(what, out, part, peak)
 
 
 def bench_memory(scratch):

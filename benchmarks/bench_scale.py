@@ -146,8 +146,8 @@ def slow_projection(scratch, names=VERBS):
         yield Row(
             f"{name} at 1M nodes: the coordinator's serial share",
             "10%",
-            f"{serial:.1%} of {facts['seconds']:.1f} s; {len(rounds)} rounds, on average {each:.2g} MB to each "
-            f"worker, {besides:.2g} MB besides, and {between:.2g} MB between workers",
+            f"{serial:.1%} of {facts['seconds']:.1f} s; {len(rounds)} rounds, on average {each:.2g} MB to "
+            f"each worker, {besides:.2g} MB besides, and {between:.2g} MB between workers",
             serial < 0.1,
         )
         times = [projected_seconds(facts, call, count, scale) for scale in (1, 100) for count in (16, 64)]

@@ -25,7 +25,10 @@ def check_fits(verb: str, settings: Mapping[str, Any], graph: GraphData, runtime
     """The estimated peak of the "command" and, on a cluster, of a "worker"."""
     adjacency = graph.adjacency
     threads = 1 if runtime.remote else runtime.slots
-    needed = resident_memory() + _KERNELS + _state(verb, settings, graph) + _tasks(verb, adjacency, threads)
+    held = _held(verb, settings, graph)
+    # On a cluster, only a checkpoint brings a part of that here.
+    state = _state(verb, settings, graph) + (held // 5 if runtime.remote else held)
+    needed = resident_memory() + _KERNELS + state + _tasks(verb, adjacency, threads)
     _check(
         verb,
         needed,
@@ -38,8 +41,8 @@ def check_fits(verb: str, settings: Mapping[str, Any], graph: GraphData, runtime
     workers = runtime.worker_memory()
     for threads, limit in workers:
         # A climb may go anywhere in the graph; a sweep stays in its worker's partitions.
-        lists = 8 * adjacency.edges // (1 if verb == "mine" else len(workers))
-        needed = _IDLE_WORKER + _KERNELS + 100 * adjacency.vertices + lists + _tasks(verb, adjacency, threads)
+        own = (8 * adjacency.edges + held) // (1 if verb == "mine" else len(workers))
+        needed = _IDLE_WORKER + _KERNELS + 100 * adjacency.vertices + own + _tasks(verb, adjacency, threads)
         _check(verb, needed, limit, " on each worker", "Give the workers more memory, or fewer threads.")
         estimates["worker"] = max(needed, estimates.get("worker", 0))
     return estimates
@@ -52,6 +55,13 @@ def _tasks(verb: str, adjacency: Adjacency, threads: int) -> int:
         20 * adjacency.vertices + 30 * entries if verb == "mine" else 10 * adjacency.vertices + 80 * entries
     )
     return min(threads, len(adjacency.partitions())) * each
+
+
+def _held(verb: str, settings: Mapping[str, Any], graph: GraphData) -> int:
+    """EPM's counts, which stay where the tasks run."""
+    models = [settings["model"]] if verb == "fit" else settings.get("model", ())
+    edges = graph.adjacency.edges + len(graph.missing)
+    return 130 * graph.adjacency.vertices + 45 * edges if "epm" in models else 0
 
 
 def _state(verb: str, settings: Mapping[str, Any], graph: GraphData) -> int:
@@ -75,7 +85,7 @@ def _model(model: str, settings: Mapping[str, Any], graph: GraphData) -> int:
     if model == "epm":
         # A vertex is in no more groups than it has edges, and seldom in more than ten.
         memberships = min(2 * edges, 10 * vertices)
-        return 300 * vertices + 45 * edges + 12 * draws * memberships
+        return 200 * vertices + 12 * draws * memberships
     # Each chain of RDIRM holds the whole matrix, and a graph that it imputes.
     cells = graph.adjacency.cells if model == "rdirm" else 0
     imputed = chains * min(4 * cells + 150 * edges, 60 * cells)

@@ -1,7 +1,7 @@
 """The runtime on a `distributed` cluster.
 
 A job opens a desk on each worker and sends its rounds there. Through the scheduler, a round of tasks
-would cost ten times as much, and all its arguments would pass through a third process.
+would cost several times as much, and all its arguments would pass through a third process.
 """
 
 from collections import Counter, defaultdict, deque

@@ -1,7 +1,7 @@
 """The workers of a cluster that a job has a desk on, as they come and go."""
 
 import time
-from concurrent.futures import ALL_COMPLETED, FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 
 from distributed import Client
 
@@ -16,7 +16,7 @@ class Crew:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._links: dict[str, Link] = {}
-        self._next_look = 0.0
+        self._next_look = self._gathered_by = 0.0
 
     def ready(self) -> list[Link]:
         """The open desks, in a lasting order. It waits until there is one."""
@@ -24,13 +24,14 @@ class Crew:
         while True:
             self.look()
             links = [link for _, link in sorted(self._links.items()) if not link.closed]
+            opening = [link.greeting for link in links if not link.greeting.done()]
+            # A first round on one worker would make it page in the whole graph.
+            if opening and (patience := self._gathered_by - time.monotonic()) > 0:
+                wait(opening, patience)
             if ready := [link for link in links if link.greeting.done() and link.greeting.result()]:
                 return ready
-            if opening := [link.greeting for link in links if not link.greeting.done()]:
+            if opening:
                 wait(opening, LOOK_EVERY_SECONDS, FIRST_COMPLETED)
-                # A first round on one worker would make it page in the whole graph.
-                if any(greeting.done() for greeting in opening):
-                    wait(opening, _GATHERING_SECONDS, ALL_COMPLETED)
                 deserted_since = time.monotonic()
             elif time.monotonic() - deserted_since < _DESERTED_SECONDS:
                 time.sleep(LOOK_EVERY_SECONDS / 10)
@@ -47,6 +48,8 @@ class Crew:
         for address, link in list(self._links.items()):
             if address not in workers or link.closed or (link.greeting.done() and not link.greeting.result()):
                 self._links.pop(address).close()
+        if not self._links:
+            self._gathered_by = time.monotonic() + _GATHERING_SECONDS
         for address in workers.keys() - self._links.keys():
             self._links[address] = Link(self._client, address, workers[address])
         self._next_look = time.monotonic() + LOOK_EVERY_SECONDS

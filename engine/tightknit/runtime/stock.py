@@ -108,7 +108,7 @@ class Stock:
     def _version(self, value: Any, before: dict[tuple[str, int], Array]) -> Any:
         """A lasting copy of a long vector. Such a state tends to come again, with few changes."""
         is_long = isinstance(value, np.ndarray) and value.ndim == 1 and len(value) >= _LONG_VECTOR
-        if not is_long or id(value) in self.entries:
+        if not is_long or value.dtype.kind not in "biuf" or id(value) in self.entries:
             return value
         kind, bits = (value.dtype.str, len(value)), f"u{value.itemsize}"
         vector = self._vectors[kind] = value.copy()
