@@ -42,7 +42,7 @@ def table(headers, rows):
 
 
 def shown(seconds):
-    return "–" if seconds is None else f"{seconds:.{(seconds < 0.995) + (seconds < 9.95)}f}"
+    return "–" if seconds is None else f"{max(seconds, 0.01):.{(seconds < 0.995) + (seconds < 9.95)}f}"
 
 
 def timed(folder, nodes, service):
@@ -78,7 +78,7 @@ def slow_interfaces(scratch, sizes=SIZES):
     yield table(
         ["Seconds: command line / Python / service", *(f"{edges:,} edges" for _, edges, _ in sizes)],
         [
-            [f"`{title}`", *(" / ".join(map(shown, column.get(title, ()))) for column in columns)]
+            [f"`{title}`", *(" / ".join(map(shown, column.get(title, [None]))) for column in columns)]
             for title in FEATURES
         ],
     )
