@@ -24,10 +24,10 @@ _IDLE_WORKER = 140_000_000
 def check_fits(verb: str, settings: Mapping[str, Any], graph: GraphData, runtime: Runtime) -> dict[str, int]:
     """The estimated peak of the "command" and, on a cluster, of a "worker"."""
     adjacency = graph.adjacency
-    threads = 1 if runtime.remote else runtime.slots
+    threads = 0 if runtime.remote else runtime.slots
     held = _held(verb, settings, graph)
     # On a cluster, only a checkpoint brings a part of that here.
-    state = _state(verb, settings, graph) + (held // 5 if runtime.remote else held)
+    state = _state(verb, settings, graph) + (held // 10 if runtime.remote else held)
     needed = resident_memory() + _KERNELS + state + _tasks(verb, adjacency, threads)
     _check(
         verb,
@@ -61,7 +61,7 @@ def _held(verb: str, settings: Mapping[str, Any], graph: GraphData) -> int:
     """EPM's counts, which stay where the tasks run."""
     models = [settings["model"]] if verb == "fit" else settings.get("model", ())
     edges = graph.adjacency.edges + len(graph.missing)
-    return 130 * graph.adjacency.vertices + 45 * edges if "epm" in models else 0
+    return 200 * graph.adjacency.vertices + 45 * edges if "epm" in models else 0
 
 
 def _state(verb: str, settings: Mapping[str, Any], graph: GraphData) -> int:
@@ -85,7 +85,7 @@ def _model(model: str, settings: Mapping[str, Any], graph: GraphData) -> int:
     if model == "epm":
         # A vertex is in no more groups than it has edges, and seldom in more than ten.
         memberships = min(2 * edges, 10 * vertices)
-        return 200 * vertices + 12 * draws * memberships
+        return 100 * vertices + 12 * draws * memberships
     # Each chain of RDIRM holds the whole matrix, and a graph that it imputes.
     cells = graph.adjacency.cells if model == "rdirm" else 0
     imputed = chains * min(4 * cells + 150 * edges, 60 * cells)

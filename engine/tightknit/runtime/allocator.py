@@ -8,12 +8,14 @@ from contextlib import contextmanager
 
 _TRIM, _MAP = -1, -3
 """glibc's numbers for the sizes from which it gives free memory back, and maps a block on its own."""
-_MAP_AT_FIRST, _MAP_AT_MOST = 128 << 10, 32 << 20
+_USUALLY_MAPPED = 128 << 10
+_KEPT, _MAPPED = 32 << 20, 4 << 20
+"""NumPy asks for huge pages from the latter size on, so larger arrays cause few faults."""
 
 
 @contextmanager
 def reusing_memory() -> Iterator[None]:
-    """Meanwhile, use the thresholds that glibc's allocator would reach by itself.
+    """Meanwhile, raise the thresholds of glibc's allocator.
 
     Dask's nanny fixes them so low that every array gets fresh pages, whose faults are a third of a sweep.
     """
@@ -22,11 +24,11 @@ def reusing_memory() -> Iterator[None]:
         yield
         return
     libc = ctypes.CDLL(None)
-    libc.mallopt(_MAP, _MAP_AT_MOST)
-    libc.mallopt(_TRIM, 2 * _MAP_AT_MOST)
+    libc.mallopt(_MAP, _MAPPED)
+    libc.mallopt(_TRIM, _KEPT)
     try:
         yield
     finally:
-        libc.mallopt(_MAP, _MAP_AT_FIRST)
+        libc.mallopt(_MAP, _USUALLY_MAPPED)
         libc.mallopt(_TRIM, int(fixed))
         libc.malloc_trim(0)

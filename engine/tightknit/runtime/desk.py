@@ -73,7 +73,6 @@ class Desk:
         drop: Sequence[str],
         borrow: Sequence[tuple[str, str, Sequence[str]]],
         ship: dict[str, Parcel],
-        order: Parcel,
         holding: bool,
     ) -> Answer:
         for name in drop:
@@ -82,7 +81,7 @@ class Desk:
         if not all(lent):
             return {"silent": borrow[lent.index(False)][0]}
         # Unpickling a graph opens its store, which must not stall the worker's event loop.
-        task, items, shared = await self._in_thread(self._unpack, ship, order)
+        task, items, shared = await self._in_thread(self._unpack, ship)
         threads = self._worker.state.nthreads
         runs = batches(items, threads) if threads > 1 else [items]
         found = await asyncio.gather(*(self._in_thread(run_batch, task, run, *shared) for run in runs))
@@ -100,10 +99,11 @@ class Desk:
             self._values.update(zip(names, unpack(answer["parcels"][0], self._values.get), strict=True))
         return bool(answer)
 
-    def _unpack(self, ship: dict[str, Parcel], order: Parcel) -> Any:
-        for name, parcel in ship.items():
-            self._values[name] = unpack(parcel, self._values.__getitem__)
-        return unpack(order, self._values.__getitem__)
+    def _unpack(self, ship: dict[str, Parcel]) -> Any:
+        """The last parcel is the order. Emptying `ship` frees the message before the work begins."""
+        for name in list(ship):
+            self._values[name] = unpack(ship.pop(name), self._values.__getitem__)
+        return self._values.pop(name)
 
     def _keep(self, value: Any) -> str | None:
         if not isinstance(value, np.ndarray):

@@ -128,7 +128,7 @@ class Delivery:
         self.held: set[Held] = set()
         self._stock, self._link = stock, link
         self._shipped: dict[str, Parcel] = {}
-        self._order = self._pack(order)
+        self._shipped["order"] = self._pack(order)
 
     def message(self) -> dict[str, Any]:
         link, loans = self._link, defaultdict(list)
@@ -139,7 +139,6 @@ class Delivery:
             "drop": [link.unwanted.popleft() for _ in range(len(link.unwanted))],
             "borrow": [(lender.address, lender.desk, names) for lender, names in loans.items()],
             "ship": self._shipped,
-            "order": self._order,
         }
 
     def _pack(self, whole: Any) -> Parcel:

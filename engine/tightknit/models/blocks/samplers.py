@@ -84,8 +84,9 @@ class BlockSampler(Sampler):
 
     def sweep(self, state: State, rng: np.random.Generator) -> tuple[State, float]:
         """The next state, and the log-likelihood of this one."""
-        source = self.runtime.share(Source(state["groups"], state["weights"], state["rates"], new_key(rng)))
-        blocks = Blocks(Counts(self.data, source), self.runtime, state["groups"])
+        source = Source(state["groups"], state["weights"], state["rates"], new_key(rng))
+        # Not the arrays themselves, which would stay on the workers for as long as a draw keeps them.
+        blocks = Blocks(self.runtime.share(Counts(self.data, source)), self.runtime, state["groups"])
         fit = blocks.fit - self._cost_of_no_edges(blocks, state["rates"])
         priors = draw_block_priors(Priors.from_array(state["priors"]), blocks, mean_b(self.data), rng)
         split_and_merge(blocks, priors, rng)
