@@ -18,7 +18,7 @@ from tightknit.tracking.agreement import nmi
 
 MILLION = 1_000_000
 VERBS = {"`mine`": ("mine", {}), "R-IB": ("fit", {"model": "rib"}), "EPM": ("fit", {"model": "epm"})}
-SHORT = {"sweeps": 12, "chains": 1}
+SHORT = {"sweeps": 20, "chains": 1}
 
 # What the projection assumes of a cluster.
 BYTES_A_SECOND = 1.25e9
@@ -27,7 +27,7 @@ BYTES_A_SECOND = 1.25e9
 def workload(name, nodes, scratch):
     """The store for this verb, with ten edges a node, and what is planted in it."""
     if name != "`mine`":
-        return planted_store(("undirected", nodes, 10 * nodes, 100, 0.3, 1), scratch)
+        return planted_store(("undirected", nodes, 10 * nodes, 100, 0.3, 11), scratch)
     file, truth = planted_file("undirected", nodes)
     store = cached(f"{file.stem}.zarr", lambda path: tightknit("ingest", file, path, "--kind", "undirected"))
     return store, truth
@@ -96,17 +96,14 @@ def slow_speedup(scratch, names=VERBS):
     for name in names:
         store, _ = workload(name, MILLION, scratch)
 
-        def seconds(store=store, name=name, **options):
+        with processes(1) as single, processes(2) as pair:
+            ways = [{"workers": 1}, {"workers": 2}]
+            ways += [{"cluster": client.scheduler.address} for client in (single, pair)]
             # A sampler gives the mean of many sweeps, and `mine` one short run.
-            repeats = 5 if name == "`mine`" else 1
-            runs = (probe(name, store, short=True, **options).json for _ in range(repeats))
-            return min(run.get("sweep", run["seconds"]) for run in runs)
-
-        threads, apart = [seconds(workers=count) for count in (1, 2)], []
-        for count in (1, 2):
-            with processes(count) as client:
-                apart.append(seconds(cluster=client.scheduler.address))
-        for what, (one, two), target in (("threads", threads, 1.7), ("worker processes", apart, 1.5)):
+            repeats = range(7 if name == "`mine`" else 1)
+            runs = [[probe(name, store, short=True, **way).json for way in ways] for _ in repeats]
+        seconds = np.median([[run.get("sweep", run["seconds"]) for run in each] for each in runs], axis=0)
+        for what, (one, two), target in (("threads", seconds[:2], 1.7), ("processes", seconds[2:], 1.5)):
             measured = f"{one / two:.2f}× ({one:.3g} s, {two:.3g} s)"
             yield Row(
                 f"{name} at 1M nodes: two {what} against one", f"{target}×", measured, one >= target * two

@@ -1,6 +1,7 @@
 """Run one verb from Python and print, as JSON, where its time went: `probe VERB GRAPH OPTIONS`.
 
 With the option "rounds", it runs on one thread and records every round of tasks, in CPU time.
+The clock starts once the verb and Dask are imported.
 """
 
 import json
@@ -9,6 +10,7 @@ import time
 from unittest import mock
 
 import tightknit as tk
+from benchmarks.recorder import Recorder
 from tightknit.runtime.progress import Advance, listening
 
 
@@ -29,8 +31,6 @@ def timed(work, graph, options):
 
 
 def recorded(work, graph, options):
-    from benchmarks.recorder import Recorder
-
     recorders = []
 
     def recorder(_slots, scratch):

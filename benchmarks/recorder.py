@@ -16,7 +16,7 @@ WORKERS = 16
 
 
 def size_of(*parcels):
-    return sum(len(frame.data) for parcel in parcels for frame in parcel)
+    return sum(len(getattr(frame, "data", frame)) for parcel in parcels for frame in parcel)
 
 
 class Recorder(Runtime):

@@ -28,6 +28,8 @@ CHECKPOINT_SECONDS = 5.0
 _WORK_BETWEEN_STOPS = 20_000_000
 # A checkpoint that takes longer than this to write puts the next one off in proportion.
 _WRITING_SECONDS = 0.1
+_TINY = 2_000
+"""Below this size a sweep is mostly Python, and threads would only wait for each other."""
 _MOST_ATTEMPTS = 5
 """From the same checkpoint."""
 
@@ -140,13 +142,15 @@ def _run_chains(
     """A small graph's chains run side by side as tasks; a large one's in turn, each on all workers."""
     shared = runtime.share((plan, data, start)) if data.small else None
     sampler = None if data.small else sampler_of(plan.model)(data, runtime)
+    tiny = data.edges.edges + data.missing.edges + data.edges.cells // 40 < _TINY
+    side_by_side = SERIAL if tiny and not runtime.remote else runtime
     while waiting := [
         (chain, runs.get(chain))
         for chain in range(plan.effort.chains)
         if chain not in runs or runs[chain].sweeps < plan.effort.sweeps
     ]:
         if sampler is None:
-            advanced = runtime.map(_advance_alone, waiting, shared)
+            advanced = side_by_side.map(_advance_alone, waiting, shared)
         else:
             searching = waiting[0][1] is None and runtime is not SERIAL
             with stage("Searching for a start") if searching else nullcontext():

@@ -22,7 +22,8 @@ from tightknit.runtime.mapreduce import Lost, Round, Runtime, Value, cut
 from tightknit.runtime.parcels import unpack
 from tightknit.runtime.stock import Delivery, Held, Stock
 
-_UNEVEN_HANDS_A_WORKER = 4
+_UNEVEN_HANDS = (6, 2, 1)
+"""A worker's share of uneven items comes in ever smaller hands, so that all end at about the same time."""
 _MOST_LOSSES = 3
 """Of workers that had the same items. Beyond that, the items themselves are the likely cause."""
 
@@ -55,10 +56,10 @@ class Cluster(Runtime):
 
     def _run(self, work: Round, advance: Callable[[int], None]) -> list[Any]:
         links = self._crew.ready()
-        threads = [link.threads for link in links]
-        self.slots = sum(threads)
-        turns = max(1, min(_UNEVEN_HANDS_A_WORKER, len(work.items) // self.slots)) if work.uneven else 1
-        hands, calls = cut(work.items, threads * turns), Calls()
+        self.slots = sum(link.threads for link in links)
+        turns = max(1, len(work.items) // self.slots) if work.uneven else 1
+        weights = [size * link.threads for size in _UNEVEN_HANDS[-turns:] for link in links]
+        hands, calls = cut(work.items, weights), Calls()
         try:
             return self._play(work, hands, links, calls, advance)
         except BaseException:

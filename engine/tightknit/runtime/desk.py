@@ -80,12 +80,14 @@ class Desk:
         lent = await asyncio.gather(*(self._borrow(*loan) for loan in borrow))
         if not all(lent):
             return {"silent": borrow[lent.index(False)][0]}
-        # Unpickling a graph opens its store, which must not stall the worker's event loop.
-        task, items, shared = await self._in_thread(self._unpack, ship)
         threads = self._worker.state.nthreads
-        runs = batches(items, threads) if threads > 1 else [items]
-        found = await asyncio.gather(*(self._in_thread(run_batch, task, run, *shared) for run in runs))
-        done = [value for run in found for value in run]
+        # Unpickling a graph opens its store, which must not stall the worker's event loop.
+        if threads == 1:
+            done = await self._in_thread(lambda: _run(*self._unpack(ship)))
+        else:
+            task, items, shared = await self._in_thread(self._unpack, ship)
+            runs = (self._in_thread(_run, task, run, shared) for run in batches(items, threads))
+            done = [value for run in await asyncio.gather(*runs) for value in run]
         if holding:
             return {"parcels": [pack([stays for stays, _ in done], self._keep), pack([v for _, v in done])]}
         return {"parcels": [pack(done)]}
@@ -114,3 +116,7 @@ class Desk:
 
     def _in_thread(self, function: Callable[..., Any], *arguments: Any) -> asyncio.Future[Any]:
         return asyncio.get_running_loop().run_in_executor(self._worker.executor, function, *arguments)
+
+
+def _run(task: Callable[..., Any], items: list[Any], shared: tuple[Any, ...]) -> list[Any]:
+    return run_batch(task, items, *shared)

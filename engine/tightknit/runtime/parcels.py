@@ -49,7 +49,9 @@ def pack(value: Any, name_of: Callable[[Any], str | None] = lambda _: None) -> P
     packer = _Packer(file, protocol=5, buffer_callback=is_small)
     packer.name_of = name_of
     packer.dump(value)
-    return [to_serialize(frame) for frame in (file.getvalue(), *large)]
+    return [
+        frame if len(frame) < _LARGE_BYTES else to_serialize(frame) for frame in (file.getvalue(), *large)
+    ]
 
 
 def unpack(parcel: Parcel, named: Callable[[str], Any]) -> Any:
