@@ -54,13 +54,14 @@ def test_an_address_where_no_scheduler_answers_is_refused(monkeypatch):
 def test_a_job_past_its_control_groups_memory_is_refused_with_both_figures(
     tmp_path, monkeypatch, membership, files
 ):
+    graph = tk.read(nx.karate_club_graph(), quiet=True)
     for name, content in {**files, "membership": membership}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content)
     monkeypatch.setattr(capacity, "_CGROUPS", tmp_path)
     monkeypatch.setattr(capacity, "_MEMBERSHIP", tmp_path / "membership")
     with pytest.raises(InputError, match=r"needs about [\d.]+ [MG]B.* 3 MB"):
-        tk.mine(nx.karate_club_graph(), quiet=True, out=tmp_path / "out")
+        tk.mine(graph, quiet=True, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 
