@@ -49,10 +49,10 @@ def write_certificate(folder):
     return folder / "cert.pem", folder / "key.pem"
 
 
-def write_partitioned_job(folder, output="out", sweeps=20):
+def write_partitioned_job(folder, output="out", sweeps=20, model="rib"):
     """A job on a graph of several partitions, so that every worker gets some."""
     write_edges(folder / "edges.txt", *dense_groups("undirected", 20_000, 200_000, 5, seed=1)[:2])
-    steps = f"[mine]\n[fit]\nsweeps = {sweeps}\nchains = 1\n"
+    steps = f'[mine]\n[fit]\nmodel = "{model}"\nsweeps = {sweeps}\nchains = 1\n'
     (folder / "job.toml").write_text(
         f'name = "a"\noutput = "{output}"\n[graph]\ninput = "edges.txt"\n{steps}'
     )

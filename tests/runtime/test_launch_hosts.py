@@ -56,31 +56,18 @@ def network():
             stack.callback(subprocess.run, ["ip", "netns", "delete", namespace(host)])
         ip("switch", "link", "add", "name", "hub", "up", "type", "bridge")
         for host, address in HOSTS.items():
-            ip(
-                "switch",
-                "link",
-                "add",
-                "name",
-                host,
-                "master",
-                "hub",
-                "up",
-                "type",
-                "veth",
-                "peer",
-                "eth0",
-                "netns",
-                namespace(host),
-            )
+            cable = f"link add name {host} master hub up type veth peer eth0 netns {namespace(host)}"
+            ip("switch", *cable.split())
             ip(host, "address", "add", f"{address}/24", "dev", "eth0")
             for link in ("lo", "eth0"):
                 ip(host, "link", "set", link, "up")
         yield
 
 
-def test_a_host_is_cut_off_and_the_result_is_the_local_one(tmp_path, command, network):
-    assert command("run", write_partitioned_job(tmp_path, "local", SWEEPS)).returncode == 0
-    job = write_partitioned_job(tmp_path, "s3://graphs/out", SWEEPS)
+@pytest.mark.parametrize("model", ["rib", "epm"])
+def test_a_host_is_cut_off_and_the_result_is_the_local_one(tmp_path, command, network, model):
+    assert command("run", write_partitioned_job(tmp_path, "local", SWEEPS, model)).returncode == 0
+    job = write_partitioned_job(tmp_path, "s3://graphs/out", SWEEPS, model)
     job.write_text(job.read_text().replace("edges.txt", "s3://graphs/edges.txt"))
     certificate, key = map(str, write_certificate(tmp_path))
     # The same TLS settings as on Kubernetes.
