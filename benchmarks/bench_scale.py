@@ -91,19 +91,24 @@ def slow_tenfold_epm(scratch):
     yield from _tenfold("EPM", scratch, sweeps=30)
 
 
+def alternating(name, store, *ways):
+    """The median time in each way: of a sampler's sweeps, or of several runs of `mine`."""
+    repeats = range(9 if name == "`mine`" else 1)
+    runs = [[probe(name, store, short=True, **way).json for way in ways] for _ in repeats]
+    return np.median([[run.get("median_sweep", run["seconds"]) for run in each] for each in runs], axis=0)
+
+
 def slow_speedup(scratch, names=VERBS):
     """The verb's own time, from an open store; for the samplers, a sweep. The workers are up already."""
     for name in names:
         store, _ = workload(name, MILLION, scratch)
 
+        threads = alternating(name, store, {"workers": 1}, {"workers": 2})
         with processes(1) as single, processes(2) as pair:
-            ways = [{"workers": 1}, {"workers": 2}]
-            ways += [{"cluster": client.scheduler.address} for client in (single, pair)]
-            # A sampler gives the mean of many sweeps, and `mine` one short run.
-            repeats = range(7 if name == "`mine`" else 1)
-            runs = [[probe(name, store, short=True, **way).json for way in ways] for _ in repeats]
-        seconds = np.median([[run.get("sweep", run["seconds"]) for run in each] for each in runs], axis=0)
-        for what, (one, two), target in (("threads", seconds[:2], 1.7), ("processes", seconds[2:], 1.5)):
+            apart = alternating(
+                name, store, *({"cluster": each.scheduler.address} for each in (single, pair))
+            )
+        for what, (one, two), target in (("threads", threads, 1.7), ("processes", apart, 1.5)):
             measured = f"{one / two:.2f}× ({one:.3g} s, {two:.3g} s)"
             yield Row(
                 f"{name} at 1M nodes: two {what} against one", f"{target}×", measured, one >= target * two

@@ -12,6 +12,7 @@ from tightknit.models.sampler import Observed
 from tightknit.runtime.mapreduce import Runtime, cut
 
 _NONE = np.empty(0, np.int32)
+_RUNS_A_THREAD = 8
 
 
 class Source(NamedTuple):
@@ -83,9 +84,10 @@ class Counts:
 
 
 def bundles(adjacency: Adjacency, side: int, runtime: Runtime) -> list[list[range]]:
-    """A side's partitions, in one run for each worker. Only for results that no cut changes."""
+    """A side's partitions in runs, which spare large results. Only for results that no cut changes."""
     partitions = adjacency.partitions(side)
-    return cut(partitions, [1] * min(len(partitions), runtime.slots))
+    runs = runtime.slots * (1 if runtime.remote else _RUNS_A_THREAD)
+    return cut(partitions, [1] * min(len(partitions), runs))
 
 
 def listed(adjacency: Adjacency, partition: range, vertices: Ints) -> Lists:
