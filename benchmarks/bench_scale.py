@@ -3,22 +3,30 @@
 import json
 import sys
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 
+import tightknit as tk
 from benchmarks.bench_mining import planted_file, recovered
 from benchmarks.bench_models import planted_store
 from benchmarks.harness import Row, cached, fastest, measure, tightknit
+from tightknit.models.fitting import observe
+from tightknit.models.registry import sampler_of
 from tightknit.runtime.opening import open_runtime
+from tightknit.runtime.threads import SERIAL
 from tightknit.tracking.agreement import nmi
 
 MILLION = 1_000_000
 VERBS = {"`mine`": ("mine", {}), "R-IB": ("fit", {"model": "rib"}), "EPM": ("fit", {"model": "epm"})}
-SHORT = {"sweeps": 20, "chains": 1}
+SHORT = {"sweeps": 12, "chains": 1}
+NO_CELLS = np.empty((0, 2), np.int32)
+TURNS, SETTLED = 11, 8
 
 # What the projection assumes of a cluster.
 BYTES_A_SECOND = 1.25e9
@@ -88,31 +96,50 @@ def slow_tenfold_rib(scratch):
 
 
 def slow_tenfold_epm(scratch):
-    yield from _tenfold("EPM", scratch, sweeps=30)
+    yield from _tenfold("EPM", scratch)
 
 
-def alternating(name, store, *ways):
-    """The median time in each way: of a sampler's sweeps, or of several runs of `mine`."""
-    repeats = range(9 if name == "`mine`" else 1)
-    runs = [[probe(name, store, short=True, **way).json for way in ways] for _ in repeats]
-    return np.median([[run.get("median_sweep", run["seconds"]) for run in each] for each in runs], axis=0)
+def mine_seconds(store, ways):
+    """Whole runs, each in a process of its own, in each way by turns."""
+    return [[probe("`mine`", store, **way).json["seconds"] for way in ways] for _ in range(TURNS)]
+
+
+def sweep_seconds(sampler, store, state, ways):
+    """The same sweeps of one chain, in each way by turns. The first two warm the workers up."""
+    data, seconds = observe(tk.read(store, quiet=True).data.adjacency, NO_CELLS, SERIAL), []
+    with ExitStack() as stack:
+        samplers = [sampler(data, stack.enter_context(open_runtime(**way))) for way in ways]
+        states = [state] * len(ways)
+        for number in range(SETTLED, SETTLED + 2 + TURNS):
+            seconds.append([])
+            for at, each in enumerate(samplers):
+                started = time.perf_counter()
+                states[at] = each.step(states[at], (0, 0), range(number, number + 1), 0)[0]
+                seconds[-1].append(time.perf_counter() - started)
+    return seconds[2:]
+
+
+def timer_of(name, store):
+    if name == "`mine`":
+        return partial(mine_seconds, store)
+    sampler = sampler_of(VERBS[name][1]["model"])
+    with open_runtime() as runtime:
+        bound = sampler(observe(tk.read(store, quiet=True).data.adjacency, NO_CELLS, runtime), runtime)
+        state = bound.step(bound.start((0, 0), None), (0, 0), range(SETTLED), SETTLED)[0]
+    return partial(sweep_seconds, sampler, store, state)
 
 
 def slow_speedup(scratch, names=VERBS):
-    """The verb's own time, from an open store; for the samplers, a sweep. The workers are up already."""
+    """Medians over the turns, since the machine's own speed drifts. The workers are up already."""
     for name in names:
-        store, _ = workload(name, MILLION, scratch)
-
-        threads = alternating(name, store, {"workers": 1}, {"workers": 2})
+        timer = timer_of(name, workload(name, MILLION, scratch)[0])
+        threads = timer([{"workers": 1}, {"workers": 2}])
         with processes(1) as single, processes(2) as pair:
-            apart = alternating(
-                name, store, *({"cluster": each.scheduler.address} for each in (single, pair))
-            )
-        for what, (one, two), target in (("threads", threads, 1.7), ("processes", apart, 1.5)):
-            measured = f"{one / two:.2f}× ({one:.3g} s, {two:.3g} s)"
-            yield Row(
-                f"{name} at 1M nodes: two {what} against one", f"{target}×", measured, one >= target * two
-            )
+            apart = timer([{"cluster": each.scheduler.address} for each in (single, pair)])
+        for what, seconds, target in (("threads", threads, 1.7), ("processes", apart, 1.5)):
+            ratio, (one, two) = np.median([one / two for one, two in seconds]), np.median(seconds, axis=0)
+            measured = f"{ratio:.2f}× ({one:.3g} s, {two:.3g} s)"
+            yield Row(f"{name} at 1M nodes: two {what} against one", f"{target}×", measured, ratio >= target)
 
 
 def call_seconds():

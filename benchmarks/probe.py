@@ -9,8 +9,6 @@ import sys
 import time
 from unittest import mock
 
-import numpy as np
-
 import tightknit as tk
 from benchmarks.recorder import Recorder
 from tightknit.runtime.progress import Advance, listening
@@ -28,8 +26,7 @@ def timed(work, graph, options):
         work(graph, quiet=True, **options)
         facts = {"seconds": time.perf_counter() - started}
     if len(sweeps) > 1:
-        done, seconds = np.diff(sweeps, axis=0).T
-        facts |= {"sweep": seconds.sum() / done.sum(), "median_sweep": np.median(seconds / done)}
+        facts["sweep"] = (sweeps[-1][1] - sweeps[0][1]) / (sweeps[-1][0] - sweeps[0][0])
     return facts
 
 

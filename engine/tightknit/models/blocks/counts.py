@@ -12,7 +12,7 @@ from tightknit.models.sampler import Observed
 from tightknit.runtime.mapreduce import Runtime, cut
 
 _NONE = np.empty(0, np.int32)
-_RUNS_A_THREAD = 8
+_RUNS_A_THREAD = 12
 
 
 class Source(NamedTuple):

@@ -12,7 +12,7 @@ from tightknit.models.epm.counts import Counts, Filling, Lists
 from tightknit.models.epm.list_kernels import pack, pool_size, unpack
 from tightknit.models.epm.priors import group_rates
 from tightknit.models.epm.sweep_kernels import Groups, Weights, sweep_tile
-from tightknit.models.epm.tiles import Dealing, Tile, Tiling
+from tightknit.models.epm.tiles import Dealing, Tile, Tiling, Workspace
 
 NO_PARTNERS = np.empty(0, np.int32)
 
@@ -50,7 +50,8 @@ def sweep(tiling: Tiling, counts: Counts, rng: np.random.Generator, partners: In
             )
             for at, pair in zip(numbers, pairs, strict=True)
         ]
-        done, before = runtime.hold(_sweep_tile, items, dealing, sizes, weights, partners), sizes
+        before = sizes
+        done = runtime.hold(_sweep_tile, items, dealing, tiling.workspace, sizes, weights, partners)
         for at, pair, ((filling, changed), (seen, tile_fit, sure)) in zip(numbers, pairs, done, strict=True):
             fillings[at], (lists[pair[0]], lists[pair[1]]) = filling, changed
             sizes, fit, certainty = sizes + (seen - before), fit + tile_fit, certainty + sure
@@ -60,6 +61,7 @@ def sweep(tiling: Tiling, counts: Counts, rng: np.random.Generator, partners: In
 def _sweep_tile(
     item: tuple[Tile, Filling, list[Lists], Ints, np.uint64],
     dealing: Dealing,
+    workspace: Workspace,
     sizes: Ints,
     weights: Weights,
     partners: Ints,
@@ -68,8 +70,8 @@ def _sweep_tile(
     counts, places, certainty = counts.copy(), dealing.places, np.zeros(len(sizes) if len(partners) else 0)
     written = np.empty(len(labels) + len(counts) + _SPARE_COUNTS, np.int32)
     heads = np.zeros(2 * places + 1, np.int64)
-    pool = np.empty(
-        sum(pool_size(each.lengths, len(each.entries) // 2, len(written)) for each in lists), np.int32
+    pool = workspace.take(
+        sum(pool_size(each.lengths, len(each.entries) // 2, len(written)) for each in lists)
     )
     for half, each in enumerate(lists):
         unpack(each.lengths, each.entries.view(np.int64), heads, pool.view(np.int64), half * places)
@@ -78,19 +80,7 @@ def _sweep_tile(
         partners = np.pad(partners, (0, len(sizes) - known), constant_values=-1)
     bounds = places, dealing.row_places
     total, fit = sweep_tile(
-        tile,
-        bounds,
-        counts,
-        labels,
-        written,
-        heads,
-        pool,
-        weights,
-        groups,
-        free,
-        partners,
-        certainty,
-        key,
+        tile, bounds, counts, labels, written, heads, pool, weights, groups, free, partners, certainty, key
     )
     packed = [pack(heads[first : first + places], pool.view(np.int64)) for first in (0, places)]
     changed = [Lists(lengths, entries.view(np.int32)) for lengths, entries in packed]

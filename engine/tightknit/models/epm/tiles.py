@@ -4,6 +4,7 @@ Vertices are dealt into blocks, and a tile has the cells between two blocks. The
 share no block, so a task is alone in changing its vertices' counts.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,6 +91,20 @@ class Dealing:
         return self.blocks // 2
 
 
+class Workspace(threading.local):
+    """Memory that each thread keeps from tile to tile. Fresh pages would cost a tenth of a sweep."""
+
+    _words: Ints = np.empty(0, np.int32)
+
+    def take(self, words: int) -> Ints:
+        if len(self._words) < words:
+            self._words = np.empty(words + words // 4, np.int32)
+        return self._words[:words]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Workspace, ()
+
+
 @dataclass(frozen=True, eq=False)
 class Tiling:
     """All that the moves of a chain need besides its counts."""
@@ -99,6 +114,7 @@ class Tiling:
     tiles: list[Tile]
     """In the order of `dealing.pairs`. Their arrays are held by the workers."""
     runtime: Runtime
+    workspace: Workspace
 
     def for_each(self, task: Callable[..., Value], items: Sequence[Any], *shared: Any) -> list[Value]:
         """`task(item, *shared)` for the item of each tile. It runs, and is held, where the tile is."""
@@ -117,7 +133,8 @@ def cut_tiles(data: Observed, runtime: Runtime) -> Tiling:
         nodes = np.arange(graph.shape[0], dtype=np.int32)
         missing.append(_by_lane(nodes, nodes + graph.column_offset, dealing))
     pieces = [[cut[lane] for cut in (*edges, *missing)] for lane in range(dealing.lanes)]
-    return Tiling(graph, dealing, _by_round(runtime.hold(_join_lane, pieces, len(edges))), runtime)
+    tiles = _by_round(runtime.hold(_join_lane, pieces, len(edges)))
+    return Tiling(graph, dealing, tiles, runtime, runtime.share(Workspace()))
 
 
 def _run_lane(
