@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+from distributed import Client
 
 import tightknit as tk
 from benchmarks.bench_mining import planted_file, recovered
@@ -18,7 +19,9 @@ from benchmarks.bench_models import planted_store
 from benchmarks.harness import Row, cached, fastest, measure, tightknit
 from tightknit.models.fitting import observe
 from tightknit.models.registry import sampler_of
+from tightknit.runtime.launch import launched
 from tightknit.runtime.opening import open_runtime
+from tightknit.runtime.profile import Profile
 from tightknit.runtime.threads import SERIAL
 from tightknit.tracking.agreement import nmi
 
@@ -57,11 +60,8 @@ def quality(name, result, truth):
 
 @contextmanager
 def processes(count):
-    from distributed import Client, LocalCluster
-
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    local = LocalCluster(n_workers=count, threads_per_worker=1, memory_limit=0, **loopback)
-    with local, Client(local, set_as_default=False) as client:
+    profile = Profile.parse({"type": "local", "options": {"memory_limit": 0}})
+    with launched(profile, count, None) as local, Client(local, set_as_default=False) as client:
         yield client
 
 

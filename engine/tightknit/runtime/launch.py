@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import dask.config
 from dask.system import CPU_COUNT
 from distributed import LocalCluster, Security, Status
 
@@ -16,6 +17,8 @@ from tightknit.runtime.profile import Profile
 
 # Dask's dashboards know no passwords, and listen on every interface unless they are told otherwise.
 _DASHBOARD = "127.0.0.1:0"
+# Each process would otherwise wake a hundred times a second, on the cores that the tasks need.
+_QUIET = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "500ms"}
 _QUEUES = {
     "htcondor": "HTCondorCluster",
     "lsf": "LSFCluster",
@@ -79,7 +82,8 @@ def _local(profile: Profile, workers: int | None, security: Security | None) -> 
         "silence_logs": logging.ERROR,
         "security": security,
     }
-    return LocalCluster(**{**defaults, **profile.options})
+    with dask.config.set(_QUIET):
+        return LocalCluster(**{**defaults, **profile.options})
 
 
 def _queued(profile: Profile, workers: int, security: Security | None, stack: ExitStack) -> Any:
