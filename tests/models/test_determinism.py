@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from distributed import LocalCluster
 from upath import UPath
 
 import tightknit as tk
@@ -77,6 +78,17 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(case, client):
     client.wait_for_workers(2)
     assert not victims
     assert same(remote, fitted(*case, SERIAL))
+
+
+@pytest.mark.parametrize("case", [CASES[0], CASES[4]])
+def test_workers_with_unequal_threads_in_this_process_give_the_local_result(case):
+    loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=3, processes=False, **loopback) as local:
+        local.new_spec = {**local.new_spec, "options": {**local.new_spec["options"], "nthreads": 1}}
+        local.scale(2)
+        with open_runtime(local, 2) as runtime:
+            assert same(fitted(*case, runtime), fitted(*case, SERIAL))
+            assert runtime.slots == 4
 
 
 @pytest.mark.parametrize("case", [CASES[0], CASES[3]])
