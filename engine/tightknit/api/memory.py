@@ -17,6 +17,7 @@ from tightknit.wording import in_bytes
 
 _KERNELS = 220_000_000
 """Libraries and compiled code that are loaded after the graph is read."""
+_COORDINATOR_KERNELS = 160_000_000
 _SAMPLER = 60_000_000
 _IDLE_WORKER = 140_000_000
 
@@ -28,7 +29,8 @@ def check_fits(verb: str, settings: Mapping[str, Any], graph: GraphData, runtime
     held = _held(verb, settings, graph)
     # On a cluster, only a checkpoint brings a part of that here.
     state = _state(verb, settings, graph) + (held // 10 if runtime.remote else held)
-    needed = resident_memory() + _KERNELS + state + _tasks(verb, adjacency, threads)
+    kernels = _COORDINATOR_KERNELS if runtime.remote else _KERNELS
+    needed = resident_memory() + kernels + state + _tasks(verb, adjacency, threads)
     _check(
         verb,
         needed,
