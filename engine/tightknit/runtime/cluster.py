@@ -104,7 +104,7 @@ class Cluster(Runtime):
                     done[number] = self._opened(answer, link)
                     advance(len(done[number]))
                 elif users:
-                    raise Lost("A worker was lost with its part of the state.")
+                    raise Lost
                 else:
                     losses[number] += 1
                     waiting.append(number)

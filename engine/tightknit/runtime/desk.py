@@ -83,10 +83,10 @@ class Desk:
         threads = self._worker.state.nthreads
         # Unpickling a graph opens its store, which must not stall the worker's event loop.
         if threads == 1:
-            done = await self._in_thread(lambda: _run(*self._unpack(ship)))
+            done = await self._in_thread(lambda: run_batch(*self._unpack(ship)))
         else:
-            task, items, shared = await self._in_thread(self._unpack, ship)
-            runs = (self._in_thread(_run, task, run, shared) for run in batches(items, threads))
+            task, items, *shared = await self._in_thread(self._unpack, ship)
+            runs = (self._in_thread(run_batch, task, run, *shared) for run in batches(items, threads))
             done = [value for run in await asyncio.gather(*runs) for value in run]
         if holding:
             return {"parcels": [pack([stays for stays, _ in done], self._keep), pack([v for _, v in done])]}
@@ -105,7 +105,8 @@ class Desk:
         """The last parcel is the order. Emptying `ship` frees the message before the work begins."""
         for name in list(ship):
             self._values[name] = unpack(ship.pop(name), self._values.__getitem__)
-        return self._values.pop(name)
+        task, items, shared = self._values.pop(name)
+        return task, items, *shared
 
     def _keep(self, value: Any) -> str | None:
         if not isinstance(value, np.ndarray):
@@ -116,7 +117,3 @@ class Desk:
 
     def _in_thread(self, function: Callable[..., Any], *arguments: Any) -> asyncio.Future[Any]:
         return asyncio.get_running_loop().run_in_executor(self._worker.executor, function, *arguments)
-
-
-def _run(task: Callable[..., Any], items: list[Any], shared: tuple[Any, ...]) -> list[Any]:
-    return run_batch(task, items, *shared)

@@ -21,6 +21,9 @@ _BATCHES_A_THREAD = 20
 class Lost(OSError):
     """Arrays from `Runtime.hold` went with their worker. The runtime goes on, but holds nothing any more."""
 
+    def __init__(self, message: str = "A worker was lost with its part of the state.") -> None:
+        super().__init__(message)
+
 
 class Round(NamedTuple):
     task: Callable[..., Any]

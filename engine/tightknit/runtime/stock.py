@@ -44,7 +44,7 @@ class Held(Entry):
         for link in self.links:
             if not link.closed:
                 return link
-        raise Lost("A worker was lost with its part of the state.")
+        raise Lost
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return self._fetch(self)

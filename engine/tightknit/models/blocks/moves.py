@@ -47,8 +47,8 @@ def _move_side(blocks: Blocks, side: int, law: Law, terms: Terms, totals: Totals
     waves = WAVES if law.undirected else 1
     ends = np.empty(len(blocks.labels(side)), np.int32)
     runtime.share((counts, terms))
+    runs = bundles(counts.data.edges, side, runtime)
     for wave in range(waves):
-        runs = bundles(counts.data.edges, side, runtime)
         found = runtime.map(_propose, runs, counts, law, terms, key, groups, totals, (wave, waves))
         movers, proposed, their_ends, leads, wave_ends = _joined(found)
         accept(law, movers, proposed, their_ends, leads, groups, terms, totals, key)
